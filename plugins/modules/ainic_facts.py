@@ -1,0 +1,126 @@
+#!/usr/bin/python
+# Copyright (c) the nicfleet.ainic contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: ainic_facts
+short_description: Read a host's AMD AI NICs
+version_added: 1.0.0
+author: nicfleet.ainic contributors (@nicfleet)
+description:
+  - Reads sysfs and AMD's C(nicctl), checks one against the other, and tells AI NICs from DPUs.
+  - Also returns the host's IDs, CPUs, memory, disks and GPUs, so that no C(setup) is needed.
+  - C(nicctl) is never run in a VM, nor on a host that has only DPUs or no Pensando device.
+  - A value that could not be read is V(null), and RV(ansible_facts.ainic.unknown) says why.
+  - Fails, with the command and its output, if C(nicctl) fails, hangs, prints no JSON or omits a card.
+requirements:
+  - Python 3.9 or newer
+  - root, for C(nicctl), the cards' VPD and the system UUID
+extends_documentation_fragment:
+  - nicfleet.ainic.discovery
+options:
+  identity_only:
+    description: Return only RV(ansible_facts.ainic.identity), and leave the cards alone.
+    type: bool
+    default: false
+attributes:
+  check_mode:
+    description: Changes nothing in any mode.
+    support: full
+"""
+
+EXAMPLES = r"""
+- name: Read the AI NICs
+  nicfleet.ainic.ainic_facts:
+  become: true
+
+- name: Show the firmware of each card
+  ansible.builtin.debug:
+    msg: "{{ ansible_facts.ainic.cards | map(attribute='firmware_version') }}"
+"""
+
+RETURN = r"""
+ansible_facts:
+  description: The facts.
+  returned: success
+  type: complex
+  contains:
+    ainic:
+      description: The host and its cards. Text is as the device gave it.
+      type: complex
+      contains:
+        cards:
+          description:
+            - The AI NICs, in the order of their PCI addresses. In a VM, each function is a card.
+            - C(speed) is the configured speed. C(profile) is empty if the card has none.
+          type: list
+          elements: dict
+          sample:
+            - pci_address: "0000:41:00.0"
+              subsystem_id: "5201"
+              sku: POLLARA-1Q400P
+              product_name: POLLARA 1x400G QSFP112
+              serial_number: SIM00000001
+              firmware_version: 1.117.5-a-56
+              profile: pf1_vf1
+              ports: [{name: eth1/1, speed: 400G, link_up: true}]
+              driver_name: ionic
+              driver_version: 25.06.4.001
+              vf_count: 1
+              rdma_devices: [ionic_0]
+              numa_node: 0
+              pcie_link: {speed_gts: 32.0, width: 16, max_speed_gts: 32.0, max_width: 16}
+        virtual_machine:
+          description: Whether the host is a guest.
+          type: bool
+        identity:
+          description: The host's own C(names), and its C(system_uuid), C(machine_id) and C(boot_id).
+          type: dict
+        hardware:
+          description: What classes can ask about besides NICs. C(memory_gib) is rounded up to what is installed.
+          type: dict
+          sample:
+            cpu_count: 256
+            cpu_architecture: x86_64
+            memory_gib: 1024
+            disk_sizes_gb: [3840, 3840]
+            gpu_vendors: [amd, amd]
+        unknown:
+          description:
+            - The reason for each field that could not be read.
+            - With the key C(cards), the host has a Pensando device of unknown kind and the list may be incomplete.
+          type: dict
+          sample: {profile: nicctl is not installed}
+        warnings:
+          description: What was odd, but did not stop the reading.
+          type: list
+          elements: str
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._errors import AinicError
+from ..module_utils._host.discovery import DISCOVERY_ARGUMENTS, discover
+from ..module_utils._host.machine import read_identity
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={**DISCOVERY_ARGUMENTS, "identity_only": {"type": "bool", "default": False}},
+        supports_check_mode=True,
+    )
+    if module.params["identity_only"]:
+        module.exit_json(ansible_facts={"ainic": {"identity": read_identity(module.params["root"])}})
+    try:
+        facts = discover(**{name: module.params[name] for name in DISCOVERY_ARGUMENTS})
+    except AinicError as error:
+        module.fail_json(msg=str(error))
+    for warning in sorted({*facts["warnings"], *(f"Unknown: {reason}" for reason in facts["unknown"].values())}):
+        module.warn(warning)
+    module.exit_json(ansible_facts={"ainic": facts})
+
+
+if __name__ == "__main__":
+    main()
