@@ -1,0 +1,71 @@
+"""Decide which classes a host is in."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+from .class_keys import KEYS, LABEL_PREFIX, ORDERS, Key
+
+CLASS_DOMAIN = "class.nicfleet"
+COMPARISONS = {"Gt": operator.gt, "Lt": operator.lt, "Gte": operator.ge, "Lte": operator.le}
+EXISTENCE = ("Exists", "DoesNotExist")
+OPERATORS = ("In", "NotIn", *EXISTENCE, *COMPARISONS)
+
+
+def class_key(name: str) -> str:
+    return f"{CLASS_DOMAIN}/{name}"
+
+
+def classify(classes: dict[str, list[dict]], facts: dict, node_labels: dict[str, str]) -> dict[str, dict]:
+    """For each parsed class, return `member` (None if unknown) and the requirements that are not known to hold."""
+    results = {}
+    for name, requirements in classes.items():
+        unmet = []
+        for requirement in requirements:
+            met, found = _evaluate(requirement, facts, node_labels)
+            if not met:
+                unmet.append({**requirement, "found": found, "met": met})
+        results[name] = {"member": _all([requirement["met"] for requirement in unmet]), "unmet": unmet}
+    return results
+
+
+def _all(verdicts: list[bool | None]) -> bool | None:
+    """One certain miss decides, whatever else is unknown."""
+    return False if False in verdicts else None if None in verdicts else True
+
+
+def _evaluate(requirement: dict, facts: dict, node_labels: dict[str, str]) -> tuple[bool | None, list[str | None]]:
+    name, test, wanted = requirement["key"], requirement["operator"], requirement["values"]
+    if name.startswith(LABEL_PREFIX):
+        value = node_labels.get(name[len(LABEL_PREFIX) :])
+        return _label_meets(value, test, wanted), [] if value is None else [value]
+    key = KEYS[name]
+    found = {None if value is None else str(value) for value in key.read(facts)}
+    met = _all([None if value is None else _meets(key, value, test, wanted) for value in found])
+    return met, sorted((value for value in found if value != ""), key=str)
+
+
+def _label_meets(value: str | None, test: str, wanted: list[str]) -> bool:
+    if test in EXISTENCE:
+        return (value is not None) == (test == "Exists")
+    if test in COMPARISONS:
+        position = ORDERS["version"](value or "")
+        return position is not None and COMPARISONS[test](position, ORDERS["version"](wanted[0]))
+    return (value in wanted) == (test == "In")
+
+
+def _meets(key: Key, value: str, test: str, wanted: list[str]) -> bool | None:
+    if test in EXISTENCE:
+        return (value not in ("", "0", "false")) == (test == "Exists")
+    if not value:
+        return test == "NotIn"
+    found: Any = value
+    positions = [key.spell(text) for text in wanted]
+    if key.order:
+        found, positions = ORDERS[key.order](value), [ORDERS[key.order](text) for text in wanted]
+        if found is None:
+            return None
+    if test in COMPARISONS:
+        return bool(COMPARISONS[test](found, positions[0]))
+    return (found in positions) == (test == "In")

@@ -1,0 +1,140 @@
+"""Read Kubespray's node_labels, and the node_labels__* layers, in every form that inventories have."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any, NamedTuple
+
+from .._errors import AinicError, excerpt
+from .spelling import NAME_RULE, is_key, is_value
+
+MAIN_VARIABLE = "node_labels"
+LAYER_PREFIX = "node_labels__"
+MAX_LABELS = 500
+MAX_TEXT_LENGTH = 2**18
+
+
+class InventoryLabels(NamedTuple):
+    labels: dict[str, str]
+    # What Kubespray writes for the unquoted true, false and null among them.
+    kubespray_spellings: dict[str, str]
+
+
+def is_label_variable(name: str) -> bool:
+    return name == MAIN_VARIABLE or name.startswith(LAYER_PREFIX)
+
+
+def merge_layers(variables: dict[str, Any]) -> InventoryLabels:
+    main = _parse(MAIN_VARIABLE, variables.get(MAIN_VARIABLE))
+    merged: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    for layer in sorted(set(variables) - {MAIN_VARIABLE}):
+        for key, value in _parse(layer, variables[layer]).items():
+            if key in merged and key not in main and _text(merged[key]) != _text(value):
+                raise AinicError(
+                    f"{origins[key]} and {layer} disagree on {key}: {_text(merged[key])!r} and {_text(value)!r}. "
+                    "Make them agree, or settle it in node_labels"
+                )
+            merged[key], origins[key] = value, layer
+    merged.update(main)
+    _check_count("node_labels with its layers", len(merged))
+    return InventoryLabels(
+        {key: _text(value) for key, value in merged.items()},
+        {key: str(value) for key, value in merged.items() if value is None or isinstance(value, bool)},
+    )
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)
+
+
+def _check_count(variable: str, count: int) -> None:
+    if count > MAX_LABELS:
+        raise AinicError(f"{variable} holds {count} labels; the limit is {MAX_LABELS}")
+
+
+def _parse(variable: str, written: Any) -> dict[str, Any]:
+    pairs = _pairs(variable, written)
+    _check_count(variable, len(pairs))
+    labels: dict[str, Any] = {}
+    for written_key, value in pairs:
+        key = _checked_key(variable, written_key)
+        _check_value(variable, key, value)
+        if key in labels and _text(labels[key]) != _text(value):
+            raise AinicError(f"{variable} sets {key} twice, to {_text(labels[key])!r} and {_text(value)!r}. Keep one")
+        labels[key] = value
+    return labels
+
+
+def _pairs(variable: str, written: Any) -> list[tuple[Any, Any]]:
+    if written is None:
+        return []
+    if isinstance(written, dict):
+        return list(written.items())
+    if isinstance(written, str):
+        return _pairs_in_text(variable, written.strip())
+    if isinstance(written, list) and all(isinstance(item, (str, dict)) for item in written):
+        _check_count(variable, len(written))
+        # Read as labels named "key" and "value", this would pass without a word.
+        if any(isinstance(item, dict) and len(item) > 1 and "value" in item for item in written):
+            raise AinicError(f"{variable} is a list of key and value fields. Write a mapping, as in {{rack: r1}}")
+        return [pair for item in written for pair in _pairs(variable, item)]
+    raise AinicError(f"{variable} is {excerpt(written)}. Write a mapping, as in {{rack: r1}}, or a list of key=value")
+
+
+def _pairs_in_text(variable: str, text: str) -> list[tuple[Any, Any]]:
+    if len(text) > MAX_TEXT_LENGTH:
+        raise AinicError(f"{variable} is longer than the limit of {MAX_TEXT_LENGTH} characters")
+    bracketed = text[:1] + text[-1:] in ("{}", "[]")
+    if bracketed:
+        try:
+            # As pairs, so that a key that is there twice is seen.
+            parsed = json.loads(text, object_pairs_hook=tuple)
+        except (ValueError, RecursionError):
+            text = text[1:-1]  # An INI inventory has eaten the quotes.
+        else:
+            return list(parsed) if isinstance(parsed, tuple) else _pairs(variable, _with_mappings(parsed))
+    return [_pair(variable, item, bracketed) for item in re.split("[,\n]", text) if item.strip()]
+
+
+def _with_mappings(items: list) -> list:
+    return [dict(item) if isinstance(item, tuple) else item for item in items]
+
+
+def _pair(variable: str, item: str, was_json: bool) -> tuple[str, str | None]:
+    # Neither separator can be part of a legal key or value, so nothing here is ambiguous.
+    parts = re.split("[=:]", _unquoted(item), maxsplit=1)
+    if len(parts) < 2:
+        raise AinicError(f"{variable} holds {excerpt(item.strip())}, which is not key=value. For no value, write key=")
+    key, value = parts
+    return _unquoted(key), None if was_json and value.strip() == "null" else _unquoted(value)
+
+
+def _unquoted(text: str) -> str:
+    quoted = re.fullmatch(r"""(["'])([^"']*)\1""", text.strip())
+    return quoted[2] if quoted else text.strip()
+
+
+def _checked_key(variable: str, key: Any) -> str:
+    if isinstance(key, bool) or not isinstance(key, (str, int)):
+        raise AinicError(f"{variable} has a key that YAML read as {excerpt(key)}. Put it in quotes")
+    if not is_key(str(key)):
+        raise AinicError(
+            f"{variable} has the illegal key {excerpt(key)}. Use {NAME_RULE}, after an optional lower-case domain and /"
+        )
+    return str(key)
+
+
+def _check_value(variable: str, key: str, value: Any) -> None:
+    if isinstance(value, (dict, list, tuple)):
+        raise AinicError(f"{variable} gives {key} a nested value. A label holds one piece of text")
+    if not isinstance(value, (str, int, type(None))):
+        raise AinicError(
+            f"{variable} gives {key} the {type(value).__name__} {value}, which may not be what was typed "
+            "(YAML turns 1.10 into 1.1). Put it in quotes"
+        )
+    if not is_value(_text(value)):
+        raise AinicError(f"{variable} gives {key} the illegal value {excerpt(value)}. Use {NAME_RULE}")
