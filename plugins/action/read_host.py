@@ -1,0 +1,180 @@
+"""For each host: read it, compute its labels, and leave a record for the later steps."""
+
+from __future__ import annotations
+
+from ..module_utils._errors import AinicError
+from ..module_utils._host.discovery import DISCOVERY_ARGUMENTS
+from ..module_utils._rules.class_syntax import ClassError, parse_classes
+from ..module_utils._rules.classes import class_key
+from ..module_utils._rules.desired import Desired, desired_labels
+from ..module_utils._rules.nic_labels import check_domain, select_properties
+from ..module_utils._rules.node_labels import MAIN_VARIABLE, InventoryLabels, merge_layers
+from ..plugin_utils._kubespray import artifacts_kubeconfig
+from ..plugin_utils._settings import Variables, plain
+from ..plugin_utils._spool import Spool
+from ..plugin_utils._step import Step
+
+
+class ActionModule(Step):
+    _VALID_ARGS = frozenset({"audit"})
+
+    def perform(self, task_vars: dict, spool: Spool) -> dict:
+        self.task_vars = task_vars
+        self.variables = Variables(self._templar, task_vars)
+        self.record = {"host": task_vars["inventory_hostname"], "audit": bool(self._task.args.get("audit"))}
+        self.result: dict = {"lockstep": self.runs_in_lockstep()}
+        try:
+            if self.variables.settings("ainic_enabled")["enabled"]:
+                self.read()
+            else:
+                self.record["skipped"] = True
+                self.result.update(skipped=True, msg="ainic_enabled is false")
+        except ClassError as error:
+            self.record["fatal"] = str(error)
+            self.result.update(skipped=True, msg="The next task reports a mistake in ainic_classes")
+        except AinicError as error:
+            self.record["error"] = str(error)
+            self.result.update(failed=True, msg=str(error))
+        spool.offer_turn()
+        spool.save("host", self.record["host"], self.record)
+        return self.result
+
+    def read(self) -> None:
+        settings = self.settings = self.variables.settings()
+        self.record.update(output=settings["output"], notes=self.variables.likely_typos())
+        check_domain(settings["label_domain"])
+        properties = [entry.name for entry in select_properties(settings["properties"])]
+        if self.record["audit"]:
+            self.record.update(expected_count=settings["expected_count"], report_dir=settings["report_dir"])
+            if settings["audit_cluster"]:
+                self.address_node()
+            self.read_for_audit(properties)
+        elif settings["output"] == "nfd":
+            self.plan_nfd(properties)
+        elif settings["output"] == "kubespray":
+            self.hand_to_kubespray(properties)
+        else:
+            self.address_node()
+            self.read_for_cluster(properties)
+
+    def read_for_cluster(self, properties: list[str]) -> None:
+        if self.settings["state"] == "present":
+            self.request_labels(*self.compute(properties))
+            return
+        self.record["request"]["remove"] = [class_key(name) for name in self.settings["classes"]]
+        reply = self.call("ainic_facts", {"root": self.settings["root"], "identity_only": True}, self.task_vars)
+        if reply.get("failed"):
+            self.record["notes"].append("The host could not be read, so its Node was found by name alone")
+        else:
+            self.identify(reply["ansible_facts"]["ainic"]["identity"])
+
+    def read_for_audit(self, properties: list[str]) -> None:
+        facts, inventory, desired = self.compute(properties)
+        if self.settings["output"] == "nfd":
+            desired = desired._replace(labels={key: desired.labels[key] for key in desired.computed})
+        self.record.update(facts=facts, labels=desired.labels, classes=desired.classes, unknown=desired.unknown)
+        if "request" in self.record:
+            self.request_labels(facts, inventory, desired)
+
+    def hand_to_kubespray(self, properties: list[str]) -> None:
+        if self.settings["state"] == "absent":
+            raise AinicError("Kubespray cannot remove labels. Use ainic_output: kubernetes for ainic_state: absent")
+        if MAIN_VARIABLE in self._task.get_variable_manager().extra_vars:
+            raise AinicError("node_labels is an extra variable, which nothing can add to. Name it node_labels__extra")
+        _facts, inventory, desired = self.compute(properties)
+        # With no view of the Node, an unquoted true must stay what Kubespray has always made of it.
+        self.result.update(
+            node_labels={**desired.labels, **inventory.kubespray_spellings},
+            own_node_labels=self.label_variables().get(MAIN_VARIABLE),
+        )
+
+    def plan_nfd(self, properties: list[str]) -> None:
+        present = self.settings["state"] == "present"
+        options = {
+            **self.discovery_options(),
+            "state": self.settings["state"],
+            "timer": self.settings["nfd_timer"],
+            "domain": self.settings["label_domain"],
+            "properties": properties,
+            "classes": parse_classes(self.settings["classes"]) if present else {},
+            "node_labels": merge_layers(self.label_variables()).labels if present else {},
+        }
+        # Nothing is written until all hosts are read, so that a mistake can still stop the run.
+        self._task.check_mode = True
+        reply = self.run_on_host("nfd_labels", options)
+        guarded = present and not self.settings["allow_mass_removal"]
+        self.record.update(changed=reply["changed"], removed=reply["removed"] if guarded else [])
+        self.record["notes"] += reply["notes"]
+        if options["node_labels"].keys() - reply["labels"].keys():
+            self.record["notes"].append("node_labels cannot go through NFD; Kubespray's role still applies them")
+        if reply["changed"]:
+            self.result["nfd"] = options
+
+    def compute(self, properties: list[str]) -> tuple[dict, InventoryLabels, Desired]:
+        classes = parse_classes(self.settings["classes"])
+        inventory = merge_layers(self.label_variables())
+        facts = self.run_on_host("ainic_facts", self.discovery_options())["ansible_facts"]["ainic"]
+        desired = desired_labels(facts, inventory.labels, classes, self.settings["label_domain"], properties)
+        self.record["notes"] += desired.notes
+        return facts, inventory, desired
+
+    def label_variables(self) -> dict:
+        variables = self.variables.label_variables()
+        # What an earlier pass of this role handed to Kubespray must not pass for the inventory's own.
+        earlier = plain(self.task_vars.get("ainic_host", {}))
+        if "own_node_labels" in earlier:
+            self.result.update(own_node_labels=earlier["own_node_labels"])
+            variables[MAIN_VARIABLE] = earlier["own_node_labels"]
+        return variables
+
+    def discovery_options(self) -> dict:
+        return {name: self.settings[name] for name in DISCOVERY_ARGUMENTS if self.settings[name] is not None}
+
+    def run_on_host(self, module: str, options: dict) -> dict:
+        reply = self.call(module, options, self.task_vars)
+        if reply.get("failed"):
+            self.record["unreachable"] = reply.get("unreachable", False)
+            raise AinicError(reply["msg"])
+        return reply
+
+    def address_node(self) -> None:
+        settings = self.settings
+        api_host = settings["api_host"] or "localhost"
+        kubeconfig = settings["kubeconfig"]
+        if kubeconfig and api_host == "localhost":
+            kubeconfig = self.variables.controller_file(kubeconfig)
+        self.record["cluster"] = {
+            "kubeconfig": kubeconfig,
+            "context": settings["context"],
+            "api_host": api_host,
+            "artifacts": None if kubeconfig else artifacts_kubeconfig(self.variables),
+        }
+        self.record["api_timeout"] = settings["api_timeout"]
+        names = [settings["node_name"], self.override_hostname(), self.record["host"]]
+        self.record["request"] = {
+            "name": self.record["host"],
+            "node_names": [str(name) for name in names if name],
+            "state": settings["state"],
+            "catalog_domain": settings["label_domain"],
+            "allow_mass_removal": settings["allow_mass_removal"],
+        }
+
+    def override_hostname(self) -> str | None:
+        try:
+            return self.variables.get("kube_override_hostname") or None
+        except AinicError:
+            return None  # It is often built from facts, for which the host's own names stand in.
+
+    def identify(self, identity: dict) -> None:
+        request = self.record["request"]
+        request["node_names"] += identity["names"]
+        request.update({name: identity[name] for name in ("system_uuid", "machine_id", "boot_id") if identity[name]})
+
+    def request_labels(self, facts: dict, inventory: InventoryLabels, desired: Desired) -> None:
+        self.identify(facts["identity"])
+        self.record["request"].update(
+            labels=desired.labels,
+            keep=desired.keep,
+            remove=desired.remove,
+            kubespray_spellings=inventory.kubespray_spellings,
+        )

@@ -1,0 +1,33 @@
+"""End the run with a summary, and for an audit with the reports."""
+
+from __future__ import annotations
+
+import os
+
+from ..plugin_utils._audit import build_report
+from ..plugin_utils._report_files import write_reports
+from ..plugin_utils._spool import Spool
+from ..plugin_utils._step import Step
+from ..plugin_utils._summary import summarize_audit, summarize_labelling
+
+
+class ActionModule(Step):
+    _requires_connection = False
+
+    def perform(self, task_vars: dict, spool: Spool) -> dict:
+        records = [record for record in spool.load_all("host") if not record.get("skipped")]
+        records.sort(key=lambda record: record["host"])
+        clusters = sorted(spool.load_all("cluster"), key=lambda cluster: cluster["number"])
+        spool.clear()
+        if any(record.get("audit") for record in records):
+            report = build_report(records, clusters)
+            folder = next((record["report_dir"] for record in records if "report_dir" in record), None)
+            paths = write_reports(report, os.path.abspath(os.path.expanduser(folder))) if folder else []
+            result = summarize_audit(report, clusters, paths)
+        else:
+            for record in records:
+                written = task_vars["hostvars"][record["host"]].get("ainic_nfd", {}) if record.get("changed") else {}
+                if written.get("failed") or written.get("unreachable"):
+                    record["error"] = str(written.get("msg"))
+            result = summarize_labelling(records, clusters, self._task.check_mode)
+        return result

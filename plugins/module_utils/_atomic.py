@@ -1,0 +1,52 @@
+"""Replace a file in one step, with or without Ansible at hand."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+
+from ._errors import AinicError
+
+
+def read_file(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise AinicError(f"Cannot read {path}: {error.strerror}") from error
+
+
+def update_file(path: str, content: bytes | None, write: bool = True) -> bool:
+    """Give the file this content, or remove it for None. Return whether it differed."""
+    if read_file(path) == content:
+        return False
+    if write:
+        try:
+            if content is None:
+                os.unlink(path)
+            else:
+                _replace(path, content)
+        except OSError as error:
+            raise AinicError(f"Cannot write {path}: {error.strerror}") from error
+    return True
+
+
+def _replace(path: str, content: bytes) -> None:
+    folder, name = os.path.split(path)
+    # NFD and systemd ignore dot-files.
+    draft = os.path.join(folder, f".{name}.{os.getpid()}")
+    # NFD's worker does not run as root, and hardened hosts have a umask that would lock it out.
+    umask = os.umask(0o022)
+    try:
+        os.makedirs(folder, exist_ok=True)
+        with open(draft, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, path)
+    finally:
+        os.umask(umask)
+        with contextlib.suppress(OSError):
+            os.unlink(draft)

@@ -1,0 +1,51 @@
+"""Keep Node Feature Discovery's feature file in step with the host."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from typing import NamedTuple
+
+from .._atomic import read_file, update_file
+from .._errors import AinicError
+from .._host.discovery import DISCOVERY_ARGUMENTS, discover
+from .._rules.desired import desired_labels
+from .._rules.removal import is_kept
+
+FEATURE_FILE = "/etc/kubernetes/node-feature-discovery/features.d/nicfleet-ainic"
+HEADER = "# Written by nicfleet.ainic, format 1\n"
+NFD_SIZE_LIMIT = 64 * 1024
+
+
+class Refresh(NamedTuple):
+    before: dict[str, str]
+    after: dict[str, str]
+    changed: bool
+    notes: list[str]
+
+
+def refresh(config: dict, write: bool) -> Refresh:
+    """Take the options of the nfd_labels module."""
+    path = config["root"].rstrip("/") + FEATURE_FILE
+    lines = (read_file(path) or b"").decode(errors="replace").splitlines()
+    before = dict(line.split("=", 1) for line in lines if "=" in line and not line.startswith("#"))
+    if config["state"] == "absent":
+        return Refresh(before, {}, update_file(path, None, write), [])
+
+    facts = discover(**{name: config[name] for name in DISCOVERY_ARGUMENTS})
+    desired = desired_labels(facts, config["node_labels"], config["classes"], config["domain"], config["properties"])
+    after = {key: value for key, value in before.items() if is_kept(key, desired.keep)}
+    after.update({key: desired.labels[key] for key in desired.computed})
+    content = (HEADER + "".join(f"{key}={value}\n" for key, value in sorted(after.items()))).encode()
+    if len(content) > NFD_SIZE_LIMIT:
+        raise AinicError(f"The labels take {len(content)} bytes, and NFD ignores a file over {NFD_SIZE_LIMIT}")
+    return Refresh(before, after, update_file(path, content if after else None, write), desired.notes)
+
+
+def timer_main(config_json: str) -> None:
+    try:
+        refresh(json.loads(config_json), write=True)
+    except AinicError as error:
+        print(f"{os.path.basename(FEATURE_FILE)} is left as it is: {error}", file=sys.stderr)
+        raise SystemExit(1) from None

@@ -1,0 +1,131 @@
+#!/usr/bin/python
+# Copyright (c) the nicfleet.ainic contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: nfd_labels
+short_description: Publish a host's AI NIC labels through Node Feature Discovery
+version_added: 1.0.0
+author: nicfleet.ainic contributors (@nicfleet)
+description:
+  - Reads the host as M(nicfleet.ainic.ainic_facts) does, and writes its NIC and class labels atomically to
+    C(/etc/kubernetes/node-feature-discovery/features.d/nicfleet-ainic).
+  - The label of an unknown property stays as it is. If the host cannot be read, so does the whole file.
+requirements:
+  - Python 3.9 or newer
+  - root
+  - systemd, for O(timer)
+extends_documentation_fragment:
+  - nicfleet.ainic.discovery
+options:
+  state:
+    description: V(absent) removes the file and the timer, and does not read the cards.
+    type: str
+    choices: [present, absent]
+    default: present
+  timer:
+    description: Whether a systemd timer refreshes the file every minute, with the same code and options.
+    type: bool
+    default: false
+  domain:
+    description: The domain of the NIC labels.
+    type: str
+    default: amd.com
+  properties:
+    description: The catalog properties to publish. By default, all.
+    type: list
+    elements: str
+  classes:
+    description: Classes, written as for the role's C(ainic_classes).
+    type: dict
+    default: {}
+  node_labels:
+    description: The inventory's labels. They serve C(label.) requirements and override discovered values; no more.
+    type: dict
+    default: {}
+attributes:
+  check_mode:
+    description: Reads the host and reports what would change.
+    support: full
+  diff_mode:
+    description: Shows the labels before and after.
+    support: full
+"""
+
+EXAMPLES = r"""
+- name: Keep the NIC labels current through NFD
+  nicfleet.ainic.nfd_labels:
+    timer: true
+  become: true
+"""
+
+RETURN = r"""
+labels:
+  description: The labels in the file.
+  returned: success
+  type: dict
+  sample: {amd.com/nic.count: "8"}
+removed:
+  description: The keys that were taken out of the file.
+  returned: success
+  type: list
+  elements: str
+notes:
+  description: What was unknown or overridden.
+  returned: success
+  type: list
+  elements: str
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._errors import AinicError
+from ..module_utils._host.discovery import DISCOVERY_ARGUMENTS
+from ..module_utils._nfd.feature_file import refresh
+from ..module_utils._nfd.timer import update_timer
+from ..module_utils._rules.catalog import DEFAULT_DOMAIN
+from ..module_utils._rules.class_syntax import parse_classes
+from ..module_utils._rules.node_labels import MAIN_VARIABLE, merge_layers
+
+ARGUMENTS = {
+    **DISCOVERY_ARGUMENTS,
+    "state": {"choices": ["present", "absent"], "default": "present"},
+    "timer": {"type": "bool", "default": False},
+    "domain": {"default": DEFAULT_DOMAIN},
+    "properties": {"type": "list", "elements": "str"},
+    "classes": {"type": "dict", "default": {}},
+    "node_labels": {"type": "dict", "default": {}},
+}
+
+
+def main() -> None:
+    module = AnsibleModule(argument_spec=ARGUMENTS, supports_check_mode=True)
+    write = not module.check_mode
+
+    def systemctl(*words: str) -> None:
+        module.run_command([module.get_bin_path("systemctl", required=True), *words], check_rc=True)
+
+    try:
+        config = {
+            **module.params,
+            "classes": parse_classes(module.params["classes"]),
+            "node_labels": merge_layers({MAIN_VARIABLE: module.params["node_labels"]}).labels,
+        }
+        # The timer comes first, or a refresh with its old options could undo this one.
+        timer_changed = update_timer(config, config["timer"] and config["state"] == "present", write, systemctl)
+        file = refresh(config, write)
+    except AinicError as error:
+        module.fail_json(msg=str(error))
+    module.exit_json(
+        changed=file.changed or timer_changed,
+        labels=file.after,
+        removed=sorted(file.before.keys() - file.after.keys()),
+        notes=file.notes,
+        diff={"before": file.before, "after": file.after},
+    )
+
+
+if __name__ == "__main__":
+    main()

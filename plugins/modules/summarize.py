@@ -1,0 +1,20 @@
+#!/usr/bin/python
+# Copyright (c) the nicfleet.ainic contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: summarize
+short_description: Sum up a run (internal)
+version_added: 1.0.0
+author: nicfleet.ainic contributors (@nicfleet)
+description:
+  - A step of the role C(nicfleet.ainic.label_nodes). It may change in any release, so call the role instead.
+  - Counts the results and, for an audit, writes the reports.
+"""
+
+EXAMPLES = r"""
+- name: Sum up a run
+  nicfleet.ainic.summarize:
+"""

@@ -1,0 +1,73 @@
+"""A host's variables, templated, checked against the role's argument spec, and as plain Python values."""
+
+from __future__ import annotations
+
+import difflib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from ansible.errors import AnsibleError
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from ..module_utils._errors import AinicError
+from ..module_utils._rules.node_labels import is_label_variable
+
+PREFIX = "ainic_"
+ROLE_FOLDER = Path(__file__).parents[2] / "roles/label_nodes"
+# Loaded on import, which happens once, before Ansible forks a worker for each host.
+OPTIONS = yaml.safe_load((ROLE_FOLDER / "meta/argument_specs.yml").read_bytes())["argument_specs"]["main"]["options"]
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [plain(item) for item in value]
+    return str(value) if hasattr(value, "__ENCRYPTED__") else value
+
+
+class Variables:
+    def __init__(self, templar: Any, task_vars: dict) -> None:
+        self._templar = templar
+        self._task_vars = task_vars
+
+    def get(self, name: str) -> Any:
+        if name not in self._task_vars:
+            return None
+        try:
+            return plain(self._templar.template(self._task_vars[name]))
+        except AnsibleError as error:
+            raise AinicError(f"{name} cannot be templated: {error}") from error
+
+    def settings(self, *only: str) -> dict[str, Any]:
+        """Return the role's options without their prefix. An empty one has its default."""
+        options = {name: OPTIONS[name] for name in only or OPTIONS}
+        given = {name: value for name in options if (value := self.get(name)) not in (None, "")}
+        result = ArgumentSpecValidator(options).validate(given)
+        if result.error_messages:
+            raise AinicError("; ".join(result.error_messages))
+        return {name.removeprefix(PREFIX): value for name, value in result.validated_parameters.items()}
+
+    def label_variables(self) -> dict[str, Any]:
+        return {name: self.get(name) for name in self._task_vars if is_label_variable(name)}
+
+    def likely_typos(self) -> list[str]:
+        unset = [name for name in OPTIONS if name not in self._task_vars]
+        return [
+            f"{name} is set but means nothing. Did you mean {nearest}?"
+            for name in self._task_vars
+            if name.startswith(PREFIX) and name not in OPTIONS
+            for nearest in difflib.get_close_matches(name, unset, n=1, cutoff=0.9)
+        ]
+
+    def controller_file(self, path: str) -> str:
+        """Find a relative path from the working folder, the inventory or the playbook."""
+        bases = [os.getcwd(), self._task_vars.get("inventory_dir") or "", self._task_vars.get("playbook_dir") or ""]
+        places = [os.path.realpath(os.path.join(base, os.path.expanduser(path))) for base in bases]
+        found = sorted(set(filter(os.path.exists, places)))
+        if len(found) > 1:
+            raise AinicError(f"{path} could mean {' or '.join(found)}. Give the full path")
+        return (found or places)[0]

@@ -1,0 +1,93 @@
+---
+# The role takes its defaults from here, so there is no defaults/main.yml to keep in step.
+argument_specs:
+  main:
+    short_description: Label Kubernetes Nodes from their AMD AI NICs
+    description:
+      - Reads each host, computes its labels, adds C(node_labels) and the layers C(node_labels__*), and applies them.
+      - A host that fails does not keep the others from being labelled. The role then fails once, at its end.
+      - With C(serial) or the C(free) strategy, Nodes are written when the last host of the play has been read.
+      - Registers C(ainic_summary), with the counts C(changed_count), C(right_count) and C(failed_count), and the
+        reason for each failed host in C(failures).
+    options: &options
+      ainic_enabled:
+        description: False skips the host and leaves its Node alone.
+        type: bool
+        default: true
+      ainic_state:
+        description: V(absent) removes all that the collection put there.
+        type: str
+        choices: [present, absent]
+        default: present
+      ainic_output:
+        description: Apply the labels through the API, hand them to Kubespray's role, or write them for NFD.
+        type: str
+        choices: [kubernetes, kubespray, nfd]
+        default: kubernetes
+      ainic_label_domain:
+        description: The domain of the NIC labels.
+        type: str
+        default: amd.com
+      ainic_properties:
+        description: The catalog properties to publish, such as V(count). By default, all.
+        type: list
+        elements: str
+      ainic_classes:
+        description: For each class name, a list of requirements with C(key), C(operator) and C(values).
+        type: dict
+        default: {}
+      ainic_allow_mass_removal:
+        description: Allow removing labels from more than 5 Nodes and more than a fifth of the cluster.
+        type: bool
+        default: false
+      ainic_kubeconfig:
+        description: The path of the cluster's kubeconfig. May differ by group.
+        type: str
+      ainic_context:
+        description: The context in the kubeconfig. May differ by group.
+        type: str
+      ainic_api_host:
+        description: The inventory host that makes the API calls. By default, the controller.
+        type: str
+      ainic_api_timeout:
+        description: Seconds to wait for the API server, and to keep retrying one request.
+        type: float
+        default: 30
+      ainic_node_name:
+        description: The Node's name, where it cannot be found.
+        type: str
+      ainic_nicctl_path:
+        description: The C(nicctl) executable. By default it is looked for on the PATH and in C(/usr/sbin).
+        type: str
+      ainic_nicctl_timeout:
+        description: Seconds that the C(nicctl) queries may take together.
+        type: float
+        default: 20
+      ainic_subsystem_ids:
+        description: More PCI subsystem IDs, each with C(sku) and C(product_name), or V(dpu).
+        type: dict
+        default: {}
+      ainic_root:
+        description: The folder on the host that holds C(sys), C(proc), C(etc) and C(usr).
+        type: str
+        default: /
+      ainic_nfd_timer:
+        description: With the V(nfd) output, install a systemd timer that refreshes the file every minute.
+        type: bool
+        default: false
+      ainic_expected_count:
+        description: For the audit, the least number of cards that the host should have.
+        type: int
+      ainic_audit_cluster:
+        description: For the audit, whether to compare the host with its Node.
+        type: bool
+        default: true
+      ainic_report_dir:
+        description: For the audit, the folder on the controller that gets the reports.
+        type: str
+        default: ainic-report
+  audit:
+    short_description: Report on the AMD AI NICs and check their labels
+    description:
+      - Changes nothing on hosts or clusters. Writes JSON, CSV and HTML reports, and fails if there is a finding.
+    options: *options

@@ -1,0 +1,24 @@
+---
+# Where no host needs one of these, run_once skips it once instead of on every host.
+- name: Add the labels to node_labels for Kubespray
+  ansible.builtin.set_fact:
+    node_labels: "{{ ainic_host.node_labels }}"
+  when: ainic_host.node_labels is defined
+  run_once: "{{ ainic_once and not ainic_run.hands_to_kubespray }}"
+
+- name: Write the NFD feature file
+  nicfleet.ainic.nfd_labels:
+    state: "{{ ainic_host.nfd.state }}"
+    timer: "{{ ainic_host.nfd.timer }}"
+    domain: "{{ ainic_host.nfd.domain }}"
+    properties: "{{ ainic_host.nfd.properties }}"
+    classes: "{{ ainic_host.nfd.classes }}"
+    node_labels: "{{ ainic_host.nfd.node_labels }}"
+    root: "{{ ainic_host.nfd.root }}"
+    nicctl_path: "{{ ainic_host.nfd.nicctl_path | default(omit) }}"
+    nicctl_timeout: "{{ ainic_host.nfd.nicctl_timeout }}"
+    subsystem_ids: "{{ ainic_host.nfd.subsystem_ids }}"
+  become: true
+  register: ainic_nfd
+  when: ainic_host.nfd is defined
+  run_once: "{{ ainic_once and not ainic_run.writes_nfd }}"
