@@ -1,0 +1,45 @@
+# Every target installs what it needs below .lab/. CONTROLLER is `newest` or `oldest`: see tools/provision.py.
+PYTHON ?= python3
+CONTROLLER ?= newest
+BIN = .lab/$(CONTROLLER)/bin
+LINT = .lab/newest/bin
+PYTHON_VERSION ?= 3.11
+PLATFORM ?= manylinux_2_28_x86_64
+
+.PHONY: test test-matrix lint sanity demo bench bundle docs
+.SECONDARY:
+
+test: lint .lab/servers/.ready .lab/browser/.ready .lab/$(CONTROLLER)/.ready
+	$(BIN)/python -m pytest -n 2 -m "not matrix" $(ARGS)
+
+test-matrix: sanity .lab/servers/.ready .lab/oldest/.ready
+	$(LINT)/python -m pytest -n 2 -m matrix
+	.lab/oldest/bin/python -m pytest -n 2 --ignore tests/browser
+
+lint: .lab/newest/.ready
+	$(LINT)/ruff check
+	$(LINT)/ruff format --check
+	$(LINT)/mypy
+	$(LINT)/python -m tools.ansible_checks lint
+
+sanity: .lab/newest/.ready .lab/servers/.ready
+	$(LINT)/python -m tools.ansible_checks sanity
+
+demo: .lab/servers/.ready .lab/$(CONTROLLER)/.ready
+	@$(BIN)/python -m tests.lab.demo
+
+bench: .lab/servers/.ready .lab/$(CONTROLLER)/.ready
+	$(BIN)/python -m benchmarks.run $(ARGS)
+
+bundle: .lab/oldest/.ready
+	.lab/oldest/bin/python -m tools.bundle --python-version $(PYTHON_VERSION) --platform $(PLATFORM)
+
+docs: .lab/newest/.ready
+	$(LINT)/python -m tools.doc_tables
+
+.lab/bootstrap/rattler:
+	$(PYTHON) tools/bootstrap.py
+
+.lab/%/.ready: tools/provision.py | .lab/bootstrap/rattler
+	PYTHONPATH=.lab/bootstrap $(PYTHON) tools/provision.py $*
+	@touch $@

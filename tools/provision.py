@@ -1,0 +1,78 @@
+"""Install one of the lab's environments below .lab/, without root: provision.py NAME."""
+
+from __future__ import annotations
+
+import asyncio
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+import rattler
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+
+CONDA_PACKAGES = {
+    # Python 3.9 is what the simulated hosts run.
+    "servers": [
+        "etcd",
+        "kubernetes-server 1.34.*",
+        "kubernetes-client 1.34.*",
+        "openssh",
+        "nss_wrapper",
+        "git",
+        "python 3.9.*",
+    ],
+    "browser": ["firefox", "geckodriver", "gtk3", "alsa-lib", "dbus", "xorg-libxtst", "nss"],
+    "oldest": ["python 3.11.*", "pip"],
+    "newest": ["python 3.14.*", "pip"],
+}
+
+TEST_PACKAGES = ["pytest~=9.0", "pytest-xdist~=3.8", "hypothesis~=6.140"]
+LINT_PACKAGES = ["ruff~=0.17.0", "mypy~=2.0", "types-PyYAML", "ansible-lint~=26.11.0"]
+PIP_PACKAGES = {
+    # Client 34.1 is the one that forgets NO_PROXY.
+    "oldest": ["ansible-core~=2.18.0", "kubernetes==34.1.0", *TEST_PACKAGES],
+    # With a later cryptography, ansible-core warns about its own use of DSA.
+    "newest": [
+        "ansible-core~=2.22.0",
+        "cryptography<51",
+        "kubernetes~=37.0",
+        "selenium~=4.35",
+        *TEST_PACKAGES,
+        *LINT_PACKAGES,
+    ],
+}
+
+# These releases of the `ansible` package hold kubernetes.core 5.4.1 and 6.6.0.
+ANSIBLE_RELEASE = {"oldest": "11.13.0", "newest": "15.0.0"}
+
+
+async def install_conda_packages(prefix: Path, specs: list[str]) -> None:
+    records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, prefix, show_progress=False)
+
+
+def install_controller(prefix: Path, name: str) -> None:
+    pip = [str(prefix / "bin/python"), "-m", "pip", "--quiet"]
+    subprocess.run([*pip, "install", "--root-user-action=ignore", *PIP_PACKAGES[name]], check=True)
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([*pip, "download", "--no-deps", "-d", folder, f"ansible=={ANSIBLE_RELEASE[name]}"], check=True)
+        with zipfile.ZipFile(next(Path(folder).glob("*.whl"))) as wheel:
+            members = [member for member in wheel.namelist() if member.startswith("ansible_collections/kubernetes/")]
+            wheel.extractall(prefix / "collections", members)
+
+
+def main(name: str) -> None:
+    prefix = CHECKOUT / ".lab" / name
+    print(f"Installing .lab/{name}", flush=True)
+    shutil.rmtree(prefix, ignore_errors=True)
+    asyncio.run(install_conda_packages(prefix, CONDA_PACKAGES[name]))
+    if name in PIP_PACKAGES:
+        install_controller(prefix, name)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
