@@ -18,7 +18,7 @@ from .timing import Timing, median, profile, timed
 
 HERE = Path(__file__).resolve().parent
 PLAYBOOKS = HERE / "playbooks"
-ROUNDS = 3
+ROUNDS = 1
 
 TEN_OF_EACH = {
     "node_labels": {f"example.com/label-{number}": f"value-{number}" for number in range(10)},

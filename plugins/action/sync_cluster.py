@@ -20,6 +20,7 @@ class ActionModule(Step):
         cluster = spool.load("cluster", self._task.args["cluster"])
         records = [spool.load("host", host) for host in cluster["hosts"]]
         audit = records[0]["audit"]
+        reply: dict
         try:
             options = {
                 "hosts": [record["request"] for record in records],

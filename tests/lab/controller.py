@@ -1,7 +1,7 @@
 """Run ansible-playbook as a user would, with the collection installed from its tarball."""
 
+import contextlib
 import json
-import os
 import re
 import subprocess
 import sys
@@ -60,6 +60,7 @@ class Controller:
     def __init__(self, folder, collections, sshd):
         self.folder = folder
         self.sshd = sshd
+        self.collection = collections / "ansible_collections/nicfleet/ainic"
         self.inventory = folder / "inventory"
         self.home = folder / "home"
         for path in (self.inventory, self.home, folder / "tmp"):
@@ -91,6 +92,38 @@ class Controller:
         file.write_text(content if isinstance(content, str) else yaml.safe_dump(content, sort_keys=False))
         return file
 
+    def read_json(self, path):
+        return json.loads((self.folder / path).read_text())
+
+    def files_containing(self, text, below=""):
+        """Search the controller's HOME and temporary files, and the simulated hosts."""
+        found = []
+        for path in (self.folder / below).rglob("*"):
+            with contextlib.suppress(OSError):
+                if text.encode() in path.read_bytes():
+                    found.append(path)
+        return found
+
+    def fact_cache(self):
+        """The environment for Kubespray's fact cache."""
+        return {"ANSIBLE_CACHE_PLUGIN": "jsonfile", "ANSIBLE_CACHE_PLUGIN_CONNECTION": self.folder / "facts"}
+
+    def without_python_client(self):
+        """The environment for a controller that cannot import `kubernetes`."""
+        return {"PYTHONPATH": self.write("no-client/kubernetes.py", "raise ImportError").parent}
+
+    def encrypt(self, text, password_file):
+        command = [BIN / "ansible-vault", "encrypt", "--vault-password-file", password_file, "--output", "-"]
+        return subprocess.run(command, input=text, env=self.env, capture_output=True, text=True, check=True).stdout
+
+    def merged_kubeconfig(self, **clusters):
+        parts = [
+            yaml.safe_load(cluster.write_kubeconfig(self.folder / "part", context=name).read_text())
+            for name, cluster in clusters.items()
+        ]
+        lists = {field: [part[field][0] for part in parts] for field in ("clusters", "users", "contexts")}
+        return self.write("merged.conf", {**parts[0], **lists})
+
     def build(self, hosts):
         return [host.build(self.folder / "hosts" / host.name) for host in hosts]
 
@@ -118,7 +151,7 @@ class Controller:
     @staticmethod
     def finish(process, fails=False):
         try:
-            run = Run(0, process.communicate(timeout=int(os.getenv("LAB_TIMEOUT", "1800")))[0])
+            run = Run(0, process.communicate(timeout=300)[0])
         finally:
             process.kill()
         run.status = process.returncode

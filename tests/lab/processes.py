@@ -1,5 +1,8 @@
 """The lab's programs, and how they are started and ended."""
 
+import contextlib
+import os
+import signal
 import socket
 import subprocess
 import time
@@ -28,6 +31,18 @@ def wait_for(condition, what, seconds=90):
 def accepts_connections(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def kill_with_children(process):
+    """Ansible's workers leave its process group, so find them by descent."""
+    pids = [process.pid]
+    for pid in pids:
+        for children in Path(f"/proc/{pid}/task").glob("*/children"):
+            pids.extend(map(int, children.read_text().split()))
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    process.communicate()
 
 
 class Server:

@@ -8,6 +8,7 @@ import os
 import re
 import signal
 import time
+import traceback
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -100,7 +101,7 @@ class Api:
         except _Deadline:
             raise ApiError(f"The API server did not answer in {self._timeout:g} seconds") from None
         except Exception as error:
-            raise _as_api_error(error) or AinicError(_describe_bad_credentials(error)) from None
+            raise _as_api_error(error) or AinicError(_describe_bad_kubeconfig(error)) from None
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
 
@@ -169,9 +170,12 @@ def _as_api_error(error: Exception) -> ApiError | None:
     return None
 
 
-def _describe_bad_credentials(error: Exception) -> str:
+def _describe_bad_kubeconfig(error: Exception) -> str:
     # Most errors quote what they could not read, which may be a secret.
     if type(error).__name__ == "CoreException" or isinstance(error, OSError):
         return f"The kubeconfig is unusable: {str(error).partition('Could not create API client: ')[2] or error}"
+    asked_server = any(frame.name == "create_api_client" for frame in traceback.extract_tb(error.__traceback__))
+    if asked_server and not isinstance(error, ValueError):
+        return "What answers at the kubeconfig's address is not a Kubernetes API server"
     mark = getattr(error, "problem_mark", None)
     return f"The kubeconfig is unusable: {f'bad YAML in line {mark.line + 1}' if mark else type(error).__name__}"

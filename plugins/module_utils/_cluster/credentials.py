@@ -67,7 +67,7 @@ def choose(params: dict) -> Credentials:
     if os.getenv("KUBERNETES_SERVICE_HOST"):
         return Credentials("this pod's service account")
     raise NoCredentials(
-        f"Found no credentials: no kubeconfig is given, none is in the environment, and there is no {DEFAULT_KUBECONFIG}"
+        f"Found no credentials: none are given, none are in the environment, and there is no {DEFAULT_KUBECONFIG}"
     )
 
 

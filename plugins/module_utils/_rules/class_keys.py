@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from .catalog import CATALOG, Property, card_values, speed_in_mbps
 
 LABEL_PREFIX = "label."
+GPU_VENDORS = ("amd", "nvidia", "intel")
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 
 
@@ -20,6 +21,7 @@ class Key(NamedTuple):
     order: str | None = None
     # Brings a wanted value to the spelling of the found ones.
     spell: Callable[[str], str] = str
+    choices: tuple[str, ...] = ()
 
 
 def _number(text: str) -> float | None:
@@ -71,12 +73,12 @@ KEYS = {
         f"nic.{entry.name}": Key(partial(_nic, entry), "number" if entry.combine else entry.order, entry.spell)
         for entry in CATALOG.values()
     },
-    "nic.rdma": Key(_rdma, spell=str.lower),
+    "nic.rdma": Key(_rdma, spell=str.lower, choices=("true", "false")),
     "cpu.count": Key(_hardware("cpu_count", lambda count: [count]), "number"),
     "cpu.architecture": Key(_hardware("cpu_architecture", lambda name: [_architecture(name)]), spell=_architecture),
     "memory.gib": Key(_hardware("memory_gib", lambda gib: [gib]), "number"),
     "disk.count": Key(_hardware("disk_sizes_gb", lambda sizes: [len(sizes)]), "number"),
     "disk.total-gb": Key(_hardware("disk_sizes_gb", lambda sizes: [sum(sizes)]), "number"),
     "gpu.count": Key(_hardware("gpu_vendors", lambda vendors: [len(vendors)]), "number"),
-    "gpu.vendor": Key(_hardware("gpu_vendors", lambda vendors: vendors or [""]), spell=str.lower),
+    "gpu.vendor": Key(_hardware("gpu_vendors", lambda vendors: vendors or [""]), None, str.lower, GPU_VENDORS),
 }

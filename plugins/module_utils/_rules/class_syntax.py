@@ -69,4 +69,7 @@ def _value(place: str, key: str, order: str | None, value: Any) -> str:
     text = str(value).lower() if isinstance(value, bool) else str(value)
     if order and ORDERS[order](text) is None:
         raise ClassError(f"{place}: {key} needs a value such as {EXAMPLES[order]}, not {excerpt(text)}")
+    choices = KEYS[key].choices if key in KEYS else ()
+    if choices and text.lower() not in choices:
+        raise ClassError(f"{place}: {key} is never {excerpt(text)}. {suggestion(text, choices)}")
     return text

@@ -105,7 +105,8 @@ def _summarise(entry: Property, values: list[Any]) -> dict[str, str] | None:
         return {entry.name: str(entry.combine(values))}
     distinct = {port for value in values for port in value} if isinstance(values[0], tuple) else set(values)
     if len(distinct) == 1:
-        return {entry.name: text for text in distinct if text}
+        (text,) = distinct
+        return {entry.name: text} if text else {}
     if len(set(values)) == 1:
         return {f"port{index}-speed": speed for index, speed in enumerate(values[0])}
     return {entry.name: entry.mixed} if entry.mixed else None

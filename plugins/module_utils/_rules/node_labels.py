@@ -59,14 +59,10 @@ def _check_count(variable: str, count: int) -> None:
 def _parse(variable: str, written: Any) -> dict[str, Any]:
     pairs = _pairs(variable, written)
     _check_count(variable, len(pairs))
-    labels: dict[str, Any] = {}
-    for written_key, value in pairs:
-        key = _checked_key(variable, written_key)
+    pairs = [(_checked_key(variable, key), value) for key, value in pairs]
+    for key, value in pairs:
         _check_value(variable, key, value)
-        if key in labels and _text(labels[key]) != _text(value):
-            raise AinicError(f"{variable} sets {key} twice, to {_text(labels[key])!r} and {_text(value)!r}. Keep one")
-        labels[key] = value
-    return labels
+    return _without_repeats(variable, pairs)
 
 
 def _pairs(variable: str, written: Any) -> list[tuple[Any, Any]]:
@@ -91,17 +87,20 @@ def _pairs_in_text(variable: str, text: str) -> list[tuple[Any, Any]]:
     bracketed = text[:1] + text[-1:] in ("{}", "[]")
     if bracketed:
         try:
-            # As pairs, so that a key that is there twice is seen.
-            parsed = json.loads(text, object_pairs_hook=tuple)
+            parsed = json.loads(text, object_pairs_hook=lambda pairs: _without_repeats(variable, pairs))
         except (ValueError, RecursionError):
             text = text[1:-1]  # An INI inventory has eaten the quotes.
         else:
-            return list(parsed) if isinstance(parsed, tuple) else _pairs(variable, _with_mappings(parsed))
+            return _pairs(variable, parsed)
     return [_pair(variable, item, bracketed) for item in re.split("[,\n]", text) if item.strip()]
 
 
-def _with_mappings(items: list) -> list:
-    return [dict(item) if isinstance(item, tuple) else item for item in items]
+def _without_repeats(variable: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping: dict[str, Any] = {}
+    for key, value in pairs:
+        if _text(mapping.setdefault(key, value)) != _text(value):
+            raise AinicError(f"{variable} sets {excerpt(key)} twice, to different values. Keep one")
+    return mapping
 
 
 def _pair(variable: str, item: str, was_json: bool) -> tuple[str, str | None]:
@@ -129,7 +128,7 @@ def _checked_key(variable: str, key: Any) -> str:
 
 
 def _check_value(variable: str, key: str, value: Any) -> None:
-    if isinstance(value, (dict, list, tuple)):
+    if isinstance(value, (dict, list)):
         raise AinicError(f"{variable} gives {key} a nested value. A label holds one piece of text")
     if not isinstance(value, (str, int, type(None))):
         raise AinicError(

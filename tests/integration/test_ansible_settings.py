@@ -1,0 +1,86 @@
+"""Ansible as people configure it."""
+
+import pytest
+
+from tests.lab.expected import pollara_labels
+from tests.lab.hosts import Host, cards
+
+ROLE = "nicfleet.ainic.label_nodes"
+BATCHINGS = [{"serial": 2, "order": "reverse_inventory"}, {"strategy": "free"}]
+
+
+def play(**keywords):
+    return [{"hosts": "all", "gather_facts": False, **({} if "tasks" in keywords else {"roles": [ROLE]}), **keywords}]
+
+
+@pytest.mark.parametrize("keywords", BATCHINGS, ids=["serial", "free"])
+def test_batches_make_one_pass_and_cannot_dodge_the_stop(fleet, controller, cluster, keywords):
+    dead = [Host(f"z{number}", cards(1), {"ansible_port": 1}) for number in range(2)]
+    fleet(*(Host(f"n{number}") for number in range(6)), *dead, node_labels_before={"amd.com/nic.count": "8"})
+    run = controller.run(playbook=play(**keywords), fails=True)
+    assert "remove labels from 6 of 8 Nodes" in run.summary[1]
+    assert cluster.new_writes() == []
+
+    run = controller.run("-e", "ainic_allow_mass_removal=yes", playbook=play(**keywords), fails=True)
+    assert run.output.count("Nodes: 6 changed, 0 already right, 2 failed") == 1
+    assert cluster.new_writes() == [f"n{number}" for number in range(6)]
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"roles": [{"role": ROLE, "when": "inventory_hostname != 'first'"}]},
+        {"tasks": [{"include_role": {"name": ROLE}, "when": "inventory_hostname != 'first'"}], "serial": 2},
+    ],
+    ids=["static", "dynamic"],
+)
+def test_a_when_may_keep_the_first_host_out(fleet, controller, cluster, keywords):
+    fleet(Host("first", cards(1)), Host("second", cards(1)), Host("third", cards(1)))
+    run = controller.run(playbook=play(**keywords))
+    assert cluster.new_writes() == ["second", "third"]
+    assert run.output.count("Nodes: 2 changed") == 1
+
+
+def test_the_role_can_run_twice_in_a_play_with_its_own_variables(fleet, controller, cluster):
+    fleet(Host("node1", cards(1)), Host("node2", cards(1)))
+    tasks = [
+        {"import_role": {"name": ROLE}},
+        {"import_role": {"name": ROLE}, "vars": {"ainic_state": "absent"}, "when": "inventory_hostname == 'node2'"},
+        {"assert": {"that": "ainic_summary.changed_count == 1"}, "when": "inventory_hostname == 'node2'"},
+    ]
+    controller.run(playbook=play(tasks=tasks))
+    assert (cluster.labels("node1"), cluster.labels("node2")) == (pollara_labels(1), {})
+
+
+def test_settings_meant_for_the_hosts_do_not_break_the_controllers_part(fleet, controller, cluster):
+    (host,) = fleet(Host("node1", cards(2)), ansible_become=True, ansible_connection="ssh")
+    env = {
+        **controller.fact_cache(),
+        "ANSIBLE_PIPELINING": False,
+        "ANSIBLE_STRATEGY": "free",
+        "ANSIBLE_INJECT_FACT_VARS": False,
+        "ANSIBLE_ANY_ERRORS_FATAL": True,
+        "HTTPS_PROXY": "http://user:hush@127.0.0.1:1",
+    }
+    stale = [{"set_fact": {"ainic": {"cards": []}, "hostname": "other", "cacheable": True}}]
+    controller.run(playbook=play(tasks=stale), env={**env, "ANSIBLE_STRATEGY": "linear"})
+    # Becoming root on the controller would fail, and the hosts' Python has no kubernetes package.
+    controller.write(
+        "inventory/host_vars/localhost.yml", {"ansible_become_user": "admin", "ansible_become_exe": "false"}
+    )
+    extra = ["-e", f"ansible_become=true ansible_python_interpreter={controller.env['ANSIBLE_PYTHON_INTERPRETER']}"]
+
+    run = controller.run(*extra, env=env, fails=True)
+    assert "proxy" in run.summary[1].lower()
+    assert "hush" not in run.output
+    controller.run(*extra, env={**env, "NO_PROXY": "localhost"})
+    assert cluster.labels(host.name) == pollara_labels(2)
+
+
+def test_an_inventory_without_kubesprays_groups_means_all_its_hosts(fleet, controller, cluster):
+    hosts = fleet(Host("n1", cards(1)), Host("n2", cards(1)))
+    entries = {host.name: {"ainic_root": str(host.root)} for host in hosts}
+    controller.write("inventory/hosts.yml", {"workers": {"hosts": entries}})
+    run = controller.run(env={"KUBECONFIG": cluster.kubeconfig})
+    assert cluster.new_writes() == ["n1", "n2"]
+    assert "WARNING" not in run.output

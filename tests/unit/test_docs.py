@@ -1,0 +1,30 @@
+import re
+
+import yaml
+
+from plugins.plugin_utils._settings import OPTIONS
+from tests.lab.processes import CHECKOUT
+from tools.doc_tables import rendered_pages
+
+PAGES = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *(CHECKOUT / "docs").glob("*.md")]
+
+
+def test_the_tables_are_those_of_the_catalog_and_the_argument_spec():
+    pages = rendered_pages()
+    assert len(pages) == 2
+    for path, text in pages.items():
+        assert path.read_text() == text, "Run `make docs`"
+
+
+def test_the_docs_name_only_variables_and_files_that_exist():
+    for page in PAGES:
+        text = page.read_text()
+        assert set(re.findall(r"\bainic_[a-z_]+", text)) <= {*OPTIONS, "ainic_facts", "ainic_summary"}, page
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+            assert (page.parent / target).exists(), (page, target)
+
+
+def test_the_modules_and_the_role_have_the_same_defaults():
+    source = (CHECKOUT / "plugins/doc_fragments/discovery.py").read_text()
+    for name, option in yaml.safe_load(source.split('"""')[1])["options"].items():
+        assert OPTIONS[f"ainic_{name}"].get("default") == option.get("default")
