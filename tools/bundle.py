@@ -36,14 +36,7 @@ def add_wheels(folder: Path, python_version: str, tag: str) -> None:
 
 def add_collections(folder: Path, scratch: Path) -> str:
     """Return this collection's name and version."""
-    build = [
-        Path(sys.executable).with_name("ansible-galaxy"),
-        "collection",
-        "build",
-        CHECKOUT,
-        "--output-path",
-        scratch,
-    ]
+    build = [f"{sys.prefix}/bin/ansible-galaxy", "collection", "build", str(CHECKOUT), f"--output-path={scratch}"]
     subprocess.run(build, check=True, stdin=subprocess.DEVNULL, capture_output=True)
     (tarball,) = scratch.glob("*.tar.gz")
     with tarfile.open(tarball) as collection:

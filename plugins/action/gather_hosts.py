@@ -25,7 +25,8 @@ class ActionModule(Step):
         result: dict = {
             "has_turn": complete and spool.take_turn(),
             "hands_to_kubespray": any(record.get("output") == "kubespray" for record in records.values()),
-            "writes_nfd": any(record.get("changed") for record in records.values()),
+            "kubespray_errors": any("error" in r and r.get("output") == "kubespray" for r in records.values()),
+            "holds_nfd": any(removals.values()),
         }
         if result["has_turn"]:
             result.update(group_by_cluster(records, task_vars, spool))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 from ..module_utils._errors import AinicError
 from ..module_utils._host.discovery import DISCOVERY_ARGUMENTS
 from ..module_utils._rules.class_syntax import ClassError, parse_classes
@@ -10,7 +12,7 @@ from ..module_utils._rules.desired import Desired, desired_labels
 from ..module_utils._rules.nic_labels import check_domain, select_properties
 from ..module_utils._rules.node_labels import MAIN_VARIABLE, InventoryLabels, merge_layers
 from ..plugin_utils._kubespray import artifacts_kubeconfig
-from ..plugin_utils._settings import Variables, plain
+from ..plugin_utils._settings import Variables, first_class_mistake, plain
 from ..plugin_utils._spool import Spool
 from ..plugin_utils._step import Step
 
@@ -19,7 +21,7 @@ class ActionModule(Step):
     _VALID_ARGS = frozenset({"audit"})
 
     def perform(self, task_vars: dict, spool: Spool) -> dict:
-        self.task_vars = task_vars
+        self.task_vars, self.spool = task_vars, spool
         self.variables = Variables(self._templar, task_vars)
         self.record = {"host": task_vars["inventory_hostname"], "audit": bool(self._task.args.get("audit"))}
         self.result: dict = {"lockstep": self.runs_in_lockstep()}
@@ -41,16 +43,16 @@ class ActionModule(Step):
 
     def read(self) -> None:
         settings = self.settings = self.variables.settings()
-        self.record.update(output=settings["output"], notes=self.variables.likely_typos())
         check_domain(settings["label_domain"])
         properties = [entry.name for entry in select_properties(settings["properties"])]
+        self.record.update(output=settings["output"], notes=self.variables.likely_typos())
         if self.record["audit"]:
             self.record.update(expected_count=settings["expected_count"], report_dir=settings["report_dir"])
             if settings["audit_cluster"]:
                 self.address_node()
             self.read_for_audit(properties)
         elif settings["output"] == "nfd":
-            self.plan_nfd(properties)
+            self.write_nfd(properties)
         elif settings["output"] == "kubespray":
             self.hand_to_kubespray(properties)
         else:
@@ -77,6 +79,7 @@ class ActionModule(Step):
             self.request_labels(facts, inventory, desired)
 
     def hand_to_kubespray(self, properties: list[str]) -> None:
+        self.result["for_kubespray"] = True
         if self.settings["state"] == "absent":
             raise AinicError("Kubespray cannot remove labels. Use ainic_output: kubernetes for ainic_state: absent")
         if MAIN_VARIABLE in self._task.get_variable_manager().extra_vars:
@@ -88,7 +91,7 @@ class ActionModule(Step):
             own_node_labels=self.label_variables().get(MAIN_VARIABLE),
         )
 
-    def plan_nfd(self, properties: list[str]) -> None:
+    def write_nfd(self, properties: list[str]) -> None:
         present = self.settings["state"] == "present"
         options = {
             **self.discovery_options(),
@@ -99,21 +102,24 @@ class ActionModule(Step):
             "classes": parse_classes(self.settings["classes"]) if present else {},
             "node_labels": merge_layers(self.label_variables()).labels if present else {},
         }
-        # Nothing is written until all hosts are read, so that a mistake can still stop the run.
-        self._task.check_mode = True
-        reply = self.run_on_host("nfd_labels", options)
+        # A mistake in any host's classes must stop the run before this write.
+        mistake = self.spool.once("classes", lambda: first_class_mistake(self.task_vars))
+        if mistake:
+            raise ClassError(mistake)
         guarded = present and not self.settings["allow_mass_removal"]
-        self.record.update(changed=reply["changed"], removed=reply["removed"] if guarded else [])
+        reply = self.run_on_host("nfd_labels", {**options, "hold_removals": guarded})
+        held = reply["removed"] if guarded else []
+        self.record.update(changed=reply["changed"] or bool(held), removed=held)
         self.record["notes"] += reply["notes"]
         if options["node_labels"].keys() - reply["labels"].keys():
             self.record["notes"].append("node_labels cannot go through NFD; Kubespray's role still applies them")
-        if reply["changed"]:
-            self.result["nfd"] = options
+        self.result.update(changed=reply["changed"], diff=reply.get("diff", []), **({"nfd": options} if held else {}))
 
     def compute(self, properties: list[str]) -> tuple[dict, InventoryLabels, Desired]:
         classes = parse_classes(self.settings["classes"])
         inventory = merge_layers(self.label_variables())
-        facts = self.run_on_host("ainic_facts", self.discovery_options())["ansible_facts"]["ainic"]
+        reply = self.run_on_host("ainic_facts", {**self.discovery_options(), "as_json": True})
+        facts = json.loads(reply["ansible_facts"]["ainic"])
         desired = desired_labels(facts, inventory.labels, classes, self.settings["label_domain"], properties)
         self.record["notes"] += desired.notes
         return facts, inventory, desired

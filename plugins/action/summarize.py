@@ -26,7 +26,7 @@ class ActionModule(Step):
             result = summarize_audit(report, clusters, paths)
         else:
             for record in records:
-                written = task_vars["hostvars"][record["host"]].get("ainic_nfd", {}) if record.get("changed") else {}
+                written = task_vars["hostvars"][record["host"]].get("ainic_nfd", {}) if record.get("removed") else {}
                 if written.get("failed") or written.get("unreachable"):
                     record["error"] = str(written.get("msg"))
             result = summarize_labelling(records, clusters, self._task.check_mode)

@@ -35,6 +35,8 @@ class ActionModule(Step):
         else:
             if cluster["api_host"] == "localhost":
                 self.run_as_the_controller(task_vars)
+            # Otherwise the module's arguments, with the credential among them, would pass through a file.
+            self._connection.always_pipeline_modules = True
             reply = self.call("k8s_node_labels", options, task_vars)
 
         cluster.update({key: reply.get(key) for key in ("credentials", "server", "unclaimed_nodes")})

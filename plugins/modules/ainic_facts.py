@@ -25,6 +25,10 @@ options:
     description: Return only RV(ansible_facts.ainic.identity), and leave the cards alone.
     type: bool
     default: false
+  as_json:
+    description: Return the facts as JSON text, which Ansible carries faster, and give no warnings.
+    type: bool
+    default: false
 attributes:
   check_mode:
     description: Changes nothing in any mode.
@@ -99,26 +103,36 @@ ansible_facts:
           elements: str
 """
 
+import json
+
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._errors import AinicError
 from ..module_utils._host.discovery import DISCOVERY_ARGUMENTS, discover
 from ..module_utils._host.machine import read_identity
 
+ARGUMENTS = {
+    **DISCOVERY_ARGUMENTS,
+    "identity_only": {"type": "bool", "default": False},
+    "as_json": {"type": "bool", "default": False},
+}
+
 
 def main() -> None:
-    module = AnsibleModule(
-        argument_spec={**DISCOVERY_ARGUMENTS, "identity_only": {"type": "bool", "default": False}},
-        supports_check_mode=True,
-    )
-    if module.params["identity_only"]:
-        module.exit_json(ansible_facts={"ainic": {"identity": read_identity(module.params["root"])}})
+    module = AnsibleModule(argument_spec=ARGUMENTS, supports_check_mode=True)
+    options = {name: module.params[name] for name in DISCOVERY_ARGUMENTS}
     try:
-        facts = discover(**{name: module.params[name] for name in DISCOVERY_ARGUMENTS})
+        facts: dict = (
+            {"identity": read_identity(options["root"])} if module.params["identity_only"] else discover(**options)
+        )
     except AinicError as error:
         module.fail_json(msg=str(error))
-    for warning in sorted({*facts["warnings"], *(f"Unknown: {reason}" for reason in facts["unknown"].values())}):
+    if module.params["as_json"]:
+        module.exit_json(ansible_facts={"ainic": json.dumps(facts)})
+    for warning in facts.get("warnings", []):
         module.warn(warning)
+    for field, reason in facts.get("unknown", {}).items():
+        module.warn(f"{field} is unknown: {reason}")
     module.exit_json(ansible_facts={"ainic": facts})
 
 

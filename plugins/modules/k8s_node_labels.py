@@ -135,7 +135,9 @@ EXAMPLES = r"""
 
 RETURN = r"""
 hosts:
-  description: One result for each host, in the order given. C(node) is V(null) if none was found.
+  description:
+    - One result for each host, in the order given.
+    - C(node) is V(null) if none was found. Only O(survey) gives C(changes).
   returned: unless the whole cluster failed
   type: list
   elements: dict
@@ -162,8 +164,6 @@ server:
   type: str
   sample: https://192.0.2.10:6443
 """
-
-import signal
 
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import AUTH_ARG_SPEC
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s.core import AnsibleK8SModule
@@ -209,17 +209,11 @@ def label_diff(result: dict) -> dict:
     return diff
 
 
-def unwind(signal_number: int, _frame: object) -> None:
-    """The client keeps keys in temporary files, and removes them only on an orderly exit."""
-    raise SystemExit(128 + signal_number)
-
-
 def main() -> None:
     module = AnsibleK8SModule(argument_spec=ARGUMENTS, supports_check_mode=True, check_k8s=False, check_pyyaml=False)
     params = module.params
-    signal.signal(signal.SIGTERM, unwind)
-    signal.signal(signal.SIGHUP, unwind)
-    result: dict = {}
+    # Ansible takes longer to carry thousands of labels back than the server takes to write them.
+    result: dict = {"invocation": {}}
     try:
         if params["fallback"]:
             module.requires("kubernetes")  # It brings the YAML parser.
@@ -239,6 +233,9 @@ def main() -> None:
     result.update(hosts=hosts, changed=not params["survey"] and any(host["changed"] for host in hosts))
     if module._diff:
         result["diff"] = [label_diff(host) for host in hosts if host["changes"]]
+    if not params["survey"]:
+        for host in hosts:
+            del host["changes"]
     failures = [f"{host['name']}: {host['error']}" for host in hosts if host["error"]]
     if failures:
         module.fail_json(msg=f"{len(failures)} of {len(hosts)} hosts failed. {' | '.join(failures[:5])}", **result)

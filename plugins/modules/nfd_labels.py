@@ -29,6 +29,10 @@ options:
     description: Whether a systemd timer refreshes the file every minute, with the same code and options.
     type: bool
     default: false
+  hold_removals:
+    description: Change nothing if a label would be removed, so that the caller can first count RV(removed).
+    type: bool
+    default: false
   domain:
     description: The domain of the NIC labels.
     type: str
@@ -68,7 +72,7 @@ labels:
   type: dict
   sample: {amd.com/nic.count: "8"}
 removed:
-  description: The keys that were taken out of the file.
+  description: The keys that were, or would be, taken out of the file.
   returned: success
   type: list
   elements: str
@@ -81,9 +85,10 @@ notes:
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._atomic import update_file
 from ..module_utils._errors import AinicError
 from ..module_utils._host.discovery import DISCOVERY_ARGUMENTS
-from ..module_utils._nfd.feature_file import refresh
+from ..module_utils._nfd.feature_file import plan_refresh
 from ..module_utils._nfd.timer import update_timer
 from ..module_utils._rules.catalog import DEFAULT_DOMAIN
 from ..module_utils._rules.class_syntax import parse_classes
@@ -93,6 +98,7 @@ ARGUMENTS = {
     **DISCOVERY_ARGUMENTS,
     "state": {"choices": ["present", "absent"], "default": "present"},
     "timer": {"type": "bool", "default": False},
+    "hold_removals": {"type": "bool", "default": False},
     "domain": {"default": DEFAULT_DOMAIN},
     "properties": {"type": "list", "elements": "str"},
     "classes": {"type": "dict", "default": {}},
@@ -102,29 +108,31 @@ ARGUMENTS = {
 
 def main() -> None:
     module = AnsibleModule(argument_spec=ARGUMENTS, supports_check_mode=True)
-    write = not module.check_mode
+    config = dict(module.params)
+    hold_removals = config.pop("hold_removals")
 
     def systemctl(*words: str) -> None:
         module.run_command([module.get_bin_path("systemctl", required=True), *words], check_rc=True)
 
     try:
-        config = {
-            **module.params,
-            "classes": parse_classes(module.params["classes"]),
-            "node_labels": merge_layers({MAIN_VARIABLE: module.params["node_labels"]}).labels,
-        }
+        config["classes"] = parse_classes(config["classes"])
+        config["node_labels"] = merge_layers({MAIN_VARIABLE: config["node_labels"]}).labels
+        refresh = plan_refresh(config)
+        held = hold_removals and bool(refresh.removed)
+        write = not (module.check_mode or held)
         # The timer comes first, or a refresh with its old options could undo this one.
-        timer_changed = update_timer(config, config["timer"] and config["state"] == "present", write, systemctl)
-        file = refresh(config, write)
+        timer_differs = update_timer(config, config["timer"] and config["state"] == "present", write, systemctl)
+        file_differs = update_file(refresh.path, refresh.content, write)
     except AinicError as error:
         module.fail_json(msg=str(error))
-    module.exit_json(
-        changed=file.changed or timer_changed,
-        labels=file.after,
-        removed=sorted(file.before.keys() - file.after.keys()),
-        notes=file.notes,
-        diff={"before": file.before, "after": file.after},
-    )
+    result = {
+        "changed": (timer_differs or file_differs) and not held,
+        "removed": refresh.removed,
+        "notes": refresh.notes,
+    }
+    if module._diff and not held:
+        result["diff"] = {"before": refresh.before, "after": refresh.after}
+    module.exit_json(labels=refresh.after, **result)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from ansible.errors import AnsibleError
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ..module_utils._errors import AinicError
+from ..module_utils._rules.class_syntax import ClassError, parse_classes
 from ..module_utils._rules.node_labels import is_label_variable
 
 PREFIX = "ainic_"
@@ -27,6 +28,20 @@ def plain(value: Any) -> Any:
     if isinstance(value, (list, tuple)):
         return [plain(item) for item in value]
     return str(value) if hasattr(value, "__ENCRYPTED__") else value
+
+
+def first_class_mistake(task_vars: dict) -> str:
+    """Check the classes that the inventory gives each host of the play. Each host checks those of the play itself."""
+    for host in task_vars["ansible_play_hosts"]:
+        try:
+            classes = plain(task_vars["hostvars"][host].get("ainic_classes"))
+            if isinstance(classes, dict) and "{{" not in repr(classes):
+                parse_classes(classes)
+        except ClassError as error:
+            return str(error)
+        except AnsibleError:
+            continue  # They use the play's variables, which only the host's own task can see.
+    return ""
 
 
 class Variables:

@@ -6,9 +6,11 @@ The folder is private to the run, and Ansible removes it at exit. It never holds
 
 from __future__ import annotations
 
+import fcntl
 import json
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -40,6 +42,18 @@ class Spool:
             return [json.loads(path.read_bytes()) for path in (self._folder / kind).glob("*.json")]
         except FileNotFoundError:
             return []  # Under the free strategy, another host has just finished the run.
+
+    def once(self, name: str, compute: Callable[[], str]) -> str:
+        """Let the first caller compute a text while the others wait for it."""
+        self._folder.mkdir(exist_ok=True)
+        with (self._folder / name).open("a+") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            file.seek(0)
+            stored = file.read()
+            if not stored:
+                stored = json.dumps(compute())
+                file.write(stored)
+        return str(json.loads(stored))
 
     def offer_turn(self) -> None:
         self._turn.unlink(missing_ok=True)

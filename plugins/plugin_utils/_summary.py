@@ -67,7 +67,7 @@ def summarize_labelling(records: list[dict], clusters: list[dict], check_mode: b
         "right_count": right,
         "failed_count": failed,
         "failures": {**failures, **cut_off},
-        # Kubespray must go on with the other hosts, and the failed ones have already failed by themselves.
+        # Kubespray must go on with the other hosts, so the role fails these one by one.
         "verdict": f"{failed} of {len(records)} hosts failed. The summary above says why"
         if any(status(record) == "failed" and record.get("output") != "kubespray" for record in records)
         else "",

@@ -1,6 +1,4 @@
 import base64
-import os
-import signal
 import sys
 
 import pytest
@@ -9,7 +7,7 @@ import yaml
 from tests.lab.controller import AUDIT
 from tests.lab.expected import pollara_labels
 from tests.lab.hosts import Host, cards
-from tests.lab.processes import free_port, wait_for
+from tests.lab.processes import free_port, kill_with_children, wait_for
 from tests.lab.proxy import HANG, FaultProxy
 
 NOWHERE = "https://127.0.0.1:1"
@@ -22,7 +20,8 @@ def control_plane(controller, cluster):
     cluster.join([alive, worker])
     controller.write(
         "inventory/hosts.ini",
-        f"[kube_control_plane]\ndead ansible_port=1 ansible_host=127.0.0.1\nalive ansible_host=127.0.0.1 ainic_root={alive.root}\n"
+        f"[kube_control_plane]\ndead ansible_port=1 ansible_host=127.0.0.1\n"
+        f"alive ansible_host=127.0.0.1 ainic_root={alive.root}\n"
         f"[kube_node]\nworker ainic_root={worker.root}\n[bastion]\njump ansible_python_interpreter={sys.executable}",
     )
     variables = {"kube_config_dir": f"{alive.root}/etc/kubernetes", "kube_apiserver_port": cluster.port}
@@ -93,15 +92,14 @@ def test_a_fetched_credential_is_in_no_output_and_no_file(controller, cluster, c
     assert controller.files_containing(cluster.token) == [control_plane]
 
 
-def test_an_interrupted_run_leaves_no_key_behind(controller, cluster, control_plane):
-    key_line = add_token(cluster, control_plane)[2]
+def test_even_a_killed_run_leaves_no_credential_behind(controller, cluster, control_plane):
+    secrets = add_token(cluster, control_plane)
     with FaultProxy(cluster, lambda method, _path: HANG if method == "PATCH" else None) as proxy:
         arguments = ["--limit", "worker", "-e", f"kube_apiserver_port={proxy.port}"]
-        process = controller.start(*arguments, start_new_session=True)
+        process = controller.start(*arguments, env={"ANSIBLE_PIPELINING": False})
         wait_for(lambda: any(method == "PATCH" for method, _path in proxy.requests), "the write")
-        os.killpg(process.pid, signal.SIGINT)
-        process.communicate()
-        wait_for(lambda: not controller.files_containing(key_line), "the key to go", seconds=20)
+        kill_with_children(process)
+    assert {path for secret in secrets for path in controller.files_containing(secret)} == {control_plane}
 
 
 def test_the_rewritten_address_is_still_verified(controller, cluster, control_plane):

@@ -61,7 +61,7 @@ def test_values_layers_and_mistakes_in_yaml(fleet, controller, cluster):
     assert cluster.labels("settled") == {"gpu": "yes", "tier": "c"}
     assert cluster.labels("override") == pollara_labels(1, profile="mine")
     assert "node_labels__gpu and node_labels__k80 disagree on tier" in run.failure_of("unsettled")
-    assert "node_labels gives version the float 1.1" in run.failure_of("float")
+    assert "node_labels gives version the unquoted value 1.1" in run.failure_of("float")
     assert "nested value" in run.failure_of("nested")
     assert "illegal value 'b c'" in run.failure_of("illegal")
     assert "'nowhere' is undefined" in run.failure_of("undefined")

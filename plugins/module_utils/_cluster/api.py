@@ -29,6 +29,7 @@ PAGE_SIZE = 500
 LIST_ATTEMPTS = 3
 CONNECT_ATTEMPTS = 3
 REQUEST_ATTEMPTS = 8
+ONLY_METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
 PASSING_STATUSES = (429, 500, 502, 503, 504)
 ADVICE = {
     401: "The server does not accept these credentials",
@@ -66,9 +67,8 @@ class Api:
         return self._request("GET", path, **query)
 
     def patch(self, path: str, body: dict) -> None:
-        self._request(
-            "PATCH", path, body=body, content_type="application/merge-patch+json", field_manager="nicfleet.ainic"
-        )
+        options = {"content_type": "application/merge-patch+json", "field_manager": "nicfleet.ainic"}
+        self._request("PATCH", path, body=body, header_params={"Accept": ONLY_METADATA}, **options)
 
     def list_all(self, path: str, reduce: Callable[[dict], T]) -> list[T]:
         """List in pages, keeping only what `reduce` makes of each object."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import base64
 import os
 import socket
+import tempfile
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -79,6 +81,8 @@ def _parse_fallback(fallback: dict, context: str | None) -> dict | None:
         servers = [_with_port(address, own_server) for address in fallback["addresses"]]
         if context and context not in [entry["name"] for entry in kubeconfig["contexts"]]:
             return None
+        for entry in kubeconfig["users"]:
+            _keep_key_off_disk(entry["user"])
     except (yaml.YAMLError, LookupError, TypeError, ValueError):
         # The parser's own message would quote the file.
         raise AinicError(f"{fallback['name']} is not a kubeconfig") from None
@@ -87,6 +91,14 @@ def _parse_fallback(fallback: dict, context: str | None) -> dict | None:
         # kubeadm always puts this name in the certificate, which may lack the address.
         cluster.setdefault("tls-server-name", "kubernetes")
     return dict(kubeconfig)
+
+
+def _keep_key_off_disk(user: dict) -> None:
+    """The client would copy the key to a temporary file, which stays if it is killed. Give it one with no name."""
+    if "client-key-data" in user and os.path.isdir("/proc/self/fd"):
+        with tempfile.TemporaryFile() as file:
+            file.write(base64.b64decode(user.pop("client-key-data")))
+            user["client-key"] = f"/proc/self/fd/{os.dup(file.fileno())}"
 
 
 def _with_port(address: str, own_server: str) -> str:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from .._errors import AinicError, excerpt
 from . import machine, nicctl, pci, sysfs
 from .files import read_required
@@ -16,7 +14,6 @@ DISCOVERY_ARGUMENTS = {
 }
 
 NAMEPLATE_FIELDS = ("sku", "product_name", "serial_number")
-UNDECODABLE = re.compile(r"[\ufffd\ud800-\udfff]")
 
 
 def discover(root: str, nicctl_path: str | None, nicctl_timeout: float, subsystem_ids: dict) -> dict:
@@ -72,7 +69,7 @@ def discover(root: str, nicctl_path: str | None, nicctl_timeout: float, subsyste
 
 def _readable(text: str | None) -> str | None:
     """Text that was damaged on its way would give a wrong label."""
-    return None if text is None or UNDECODABLE.search(text) else text
+    return None if text is None or "\ufffd" in text.encode(errors="surrogatepass").decode(errors="replace") else text
 
 
 def _card(root: str, board: pci.Board, reply: dict, model: dict, warnings: list[str]) -> dict:

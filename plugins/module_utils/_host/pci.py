@@ -15,6 +15,7 @@ VIRTUAL_FUNCTION = "1003"
 
 # AI NICs and DPUs share device IDs and a driver. Only the subsystem device differs.
 AI_NIC_MODELS = {"5201": {"sku": "POLLARA-1Q400P", "product_name": "POLLARA 1x400G QSFP112"}}
+PCI_ID = re.compile("0x[0-9a-f]{4,6}")
 DPU_SUBSYSTEMS = re.compile("5200|500.|40..|100e")
 
 
@@ -37,7 +38,7 @@ class Board(NamedTuple):
 def read_id(path: str) -> str:
     # An unreadable ID is an error: skipping the function could hide a card.
     text = read_required(path)
-    if not re.fullmatch("0x[0-9a-f]{4,6}", text):
+    if not PCI_ID.fullmatch(text):
         raise AinicError(f"Cannot read {path}: {excerpt(text)} is not a PCI ID")
     return text[2:]
 

@@ -19,33 +19,43 @@ NFD_SIZE_LIMIT = 64 * 1024
 
 
 class Refresh(NamedTuple):
+    path: str
     before: dict[str, str]
     after: dict[str, str]
-    changed: bool
     notes: list[str]
 
+    @property
+    def removed(self) -> list[str]:
+        return sorted(self.before.keys() - self.after.keys())
 
-def refresh(config: dict, write: bool) -> Refresh:
+    @property
+    def content(self) -> bytes | None:
+        lines = [f"{key}={value}\n" for key, value in sorted(self.after.items())]
+        return "".join([HEADER, *lines]).encode() if lines else None
+
+
+def plan_refresh(config: dict) -> Refresh:
     """Take the options of the nfd_labels module."""
     path = config["root"].rstrip("/") + FEATURE_FILE
     lines = (read_file(path) or b"").decode(errors="replace").splitlines()
     before = dict(line.split("=", 1) for line in lines if "=" in line and not line.startswith("#"))
     if config["state"] == "absent":
-        return Refresh(before, {}, update_file(path, None, write), [])
+        return Refresh(path, before, {}, [])
 
     facts = discover(**{name: config[name] for name in DISCOVERY_ARGUMENTS})
     desired = desired_labels(facts, config["node_labels"], config["classes"], config["domain"], config["properties"])
     after = {key: value for key, value in before.items() if is_kept(key, desired.keep)}
     after.update({key: desired.labels[key] for key in desired.computed})
-    content = (HEADER + "".join(f"{key}={value}\n" for key, value in sorted(after.items()))).encode()
-    if len(content) > NFD_SIZE_LIMIT:
-        raise AinicError(f"The labels take {len(content)} bytes, and NFD ignores a file over {NFD_SIZE_LIMIT}")
-    return Refresh(before, after, update_file(path, content if after else None, write), desired.notes)
+    refresh = Refresh(path, before, after, desired.notes)
+    if len(refresh.content or b"") > NFD_SIZE_LIMIT:
+        raise AinicError(f"The labels take more than {NFD_SIZE_LIMIT} bytes, and NFD ignores such a file")
+    return refresh
 
 
 def timer_main(config_json: str) -> None:
     try:
-        refresh(json.loads(config_json), write=True)
+        refresh = plan_refresh(json.loads(config_json))
+        update_file(refresh.path, refresh.content)
     except AinicError as error:
         print(f"{os.path.basename(FEATURE_FILE)} is left as it is: {error}", file=sys.stderr)
         raise SystemExit(1) from None

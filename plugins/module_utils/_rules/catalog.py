@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from .spelling import as_reported, lower_case
 
 DEFAULT_DOMAIN = "amd.com"
+SPEED = re.compile(r"([0-9]{1,7}(?:\.[0-9]{1,3})?) ?([MGT])(?:b|bps|b/s|bE)?", re.IGNORECASE)
 PASSTHROUGH_DRIVERS = ("vfio-pci", "pci-stub")
 
 
@@ -34,7 +35,7 @@ class Property(NamedTuple):
 
 
 def speed_in_mbps(speed: str) -> int | None:
-    match = re.fullmatch(r"([0-9]{1,7}(?:\.[0-9]{1,3})?) ?([MGT])(?:b|bps|b/s|bE)?", speed, re.IGNORECASE)
+    match = SPEED.fullmatch(speed)
     return round(float(match[1]) * 1000 ** "MGT".index(match[2].upper())) if match else None
 
 

@@ -65,7 +65,7 @@ def _requirement(place: str, written: Any) -> dict:
 
 def _value(place: str, key: str, order: str | None, value: Any) -> str:
     if not isinstance(value, (str, int)) and not (isinstance(value, float) and order == "number"):
-        raise ClassError(f"{place}: YAML read a value as the {type(value).__name__} {excerpt(value)}. Put it in quotes")
+        raise ClassError(f"{place}: the value {excerpt(str(value))} is not text to YAML. Put it in quotes")
     text = str(value).lower() if isinstance(value, bool) else str(value)
     if order and ORDERS[order](text) is None:
         raise ClassError(f"{place}: {key} needs a value such as {EXAMPLES[order]}, not {excerpt(text)}")

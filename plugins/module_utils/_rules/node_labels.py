@@ -132,7 +132,7 @@ def _check_value(variable: str, key: str, value: Any) -> None:
         raise AinicError(f"{variable} gives {key} a nested value. A label holds one piece of text")
     if not isinstance(value, (str, int, type(None))):
         raise AinicError(
-            f"{variable} gives {key} the {type(value).__name__} {value}, which may not be what was typed "
+            f"{variable} gives {key} the unquoted value {value}, which may not be what was typed "
             "(YAML turns 1.10 into 1.1). Put it in quotes"
         )
     if not is_value(_text(value)):

@@ -27,7 +27,7 @@ def stop_mass_removal(removals: dict[str, list[str]], cluster_size: int) -> None
         return
     keys = sorted({key for keys in removals.values() for key in keys})
     raise AinicError(
-        f"Stopped before writing: this run would remove labels from {len(losers)} of {cluster_size} Nodes "
+        f"Stopped: this run would remove labels from {len(losers)} of {cluster_size} Nodes "
         f"({first_few(losers)}). The labels: {first_few(keys, 30)}. "
         "If that is meant, run again with -e ainic_allow_mass_removal=true"
     )

@@ -11,6 +11,8 @@ MAX_LENGTH = 63
 HASH_LENGTH = 8
 NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?")
 DOMAIN = re.compile(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*")
+NOT_AS_REPORTED = re.compile("[^A-Za-z0-9.-]")
+NOT_LOWER_CASE = re.compile("[^a-z0-9.-]")
 NAME_RULE = "at most 63 letters, digits, '-', '_' or '.', starting and ending with a letter or digit"
 
 
@@ -28,11 +30,11 @@ def is_value(text: str) -> bool:
 
 
 def as_reported(text: str) -> str:
-    return _fit(re.sub("[^A-Za-z0-9.-]", "_", text), text, MAX_LENGTH)
+    return _fit(NOT_AS_REPORTED.sub("_", text), text, MAX_LENGTH)
 
 
 def lower_case(text: str, limit: int = MAX_LENGTH) -> str:
-    return _fit(re.sub("[^a-z0-9.-]", "", re.sub("[ _]", "-", text.lower())), text, limit)
+    return _fit(NOT_LOWER_CASE.sub("", text.lower().replace(" ", "-").replace("_", "-")), text, limit)
 
 
 def short_hash(text: str) -> str:

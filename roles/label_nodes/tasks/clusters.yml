@@ -13,6 +13,8 @@
   register: ainic_admin_conf
   failed_when: false
   ignore_unreachable: true
+  # With run_once, ignore_unreachable alone would still end the play.
+  ignore_errors: true
   loop: "{{ ainic_run.control_plane | default([]) }}"
   loop_control:
     loop_var: ainic_source

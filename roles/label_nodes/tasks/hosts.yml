@@ -4,9 +4,9 @@
   ansible.builtin.set_fact:
     node_labels: "{{ ainic_host.node_labels }}"
   when: ainic_host.node_labels is defined
-  run_once: "{{ ainic_once and not ainic_run.hands_to_kubespray }}"
+  run_once: "{{ not ainic_run.hands_to_kubespray | default(true) and ainic_once }}"
 
-- name: Write the NFD feature file
+- name: Write the NFD files that lose labels
   nicfleet.ainic.nfd_labels:
     state: "{{ ainic_host.nfd.state }}"
     timer: "{{ ainic_host.nfd.timer }}"
@@ -21,4 +21,4 @@
   become: true
   register: ainic_nfd
   when: ainic_host.nfd is defined
-  run_once: "{{ ainic_once and not ainic_run.writes_nfd }}"
+  run_once: "{{ not ainic_run.holds_nfd | default(true) and ainic_once }}"

@@ -49,7 +49,7 @@ def test_an_empty_profile_list_is_known(read):
 
 @pytest.mark.parametrize("make", [Card, other_model])
 def test_an_omitted_card_fails_the_host(read, make):
-    with pytest.raises(AinicError, match="omits the card at 0000:21:00.0"):
+    with pytest.raises(AinicError, match="omits the card at 0000:21:00"):
         read(Host("h", [make(), make(listed=False)]))
 
 

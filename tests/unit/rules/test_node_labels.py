@@ -52,9 +52,9 @@ def test_scalars_and_kubesprays_spelling_of_them():
 @pytest.mark.parametrize(
     ("written", "message"),
     [
-        ({"v": 1.1}, "gives v the float 1.1.*quotes"),
-        ('{"v": 1.10}', "gives v the float"),
-        ({"d": datetime.date(2024, 1, 2)}, "gives d the date.*quotes"),
+        ({"v": 1.1}, "gives v the unquoted value 1.1.*quotes"),
+        ('{"v": 1.10}', "gives v the unquoted value"),
+        ({"d": datetime.date(2024, 1, 2)}, "gives d the unquoted value.*quotes"),
         ({"n": {"a": "b"}}, "gives n a nested value"),
         ('{"n": {"a": "b"}}', "gives n a nested value"),
         ({"n": ["a"]}, "gives n a nested value"),
