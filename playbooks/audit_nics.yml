@@ -7,9 +7,15 @@
   gather_facts: false
   strategy: linear
   tags: [ainic]
+  vars:
+    ainic_job: audit
   tasks:
-    - name: Audit the hosts
+    - name: Read the hosts
       ansible.builtin.import_role:
         name: nicfleet.ainic.label_nodes
-        tasks_from: audit
-        rolespec_validate: false
+        tasks_from: read
+
+    - name: Compare and report
+      ansible.builtin.import_role:
+        name: nicfleet.ainic.label_nodes
+        tasks_from: publish_once

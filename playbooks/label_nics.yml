@@ -2,14 +2,19 @@
 - name: Prepare a Kubespray inventory
   ansible.builtin.import_playbook: kubespray_groups.yml
 
+# The role's main entry point would add two tasks on every host, for plays that are less plain than this one.
 - name: Label Kubernetes Nodes from their AMD AI NICs
   hosts: "{{ groups | nicfleet.ainic.cluster_groups }}"
   gather_facts: false
   strategy: linear
   tags: [ainic]
   tasks:
-    - name: Label the Nodes
+    - name: Read the hosts
       ansible.builtin.import_role:
         name: nicfleet.ainic.label_nodes
-        # The role checks its variables while it reads a host, which saves a task on each.
-        rolespec_validate: false
+        tasks_from: read
+
+    - name: Publish the labels
+      ansible.builtin.import_role:
+        name: nicfleet.ainic.label_nodes
+        tasks_from: publish_once

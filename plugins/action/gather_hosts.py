@@ -22,11 +22,17 @@ class ActionModule(Step):
         removals = {host: record["removed"] for host, record in records.items() if "removed" in record}
         stop_mass_removal(removals, len(task_vars["groups"].get("k8s_cluster") or task_vars["ansible_play_hosts_all"]))
 
+        for_kubespray = [record for record in records.values() if record.get("output") == "kubespray"]
+        needs = {
+            "kubespray": bool(for_kubespray),
+            "failure": any("error" in record for record in for_kubespray),
+            "removal": any(removals.values()),
+        }
         result: dict = {
             "has_turn": complete and spool.take_turn(),
-            "hands_to_kubespray": any(record.get("output") == "kubespray" for record in records.values()),
-            "kubespray_errors": any("error" in r and r.get("output") == "kubespray" for r in records.values()),
-            "holds_nfd": any(removals.values()),
+            "no_host_needs": {step: self.runs_in_lockstep() and not needed for step, needed in needs.items()},
+            "control_plane": [],
+            "clusters": [],
         }
         if result["has_turn"]:
             result.update(group_by_cluster(records, task_vars, spool))

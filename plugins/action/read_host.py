@@ -18,12 +18,13 @@ from ..plugin_utils._step import Step
 
 
 class ActionModule(Step):
-    _VALID_ARGS = frozenset({"audit"})
+    _VALID_ARGS = frozenset({"job"})
 
     def perform(self, task_vars: dict, spool: Spool) -> dict:
         self.task_vars, self.spool = task_vars, spool
         self.variables = Variables(self._templar, task_vars)
-        self.record = {"host": task_vars["inventory_hostname"], "audit": bool(self._task.args.get("audit"))}
+        self.job = self._task.args["job"]
+        self.record = {"host": task_vars["inventory_hostname"], "audit": self.job == "audit"}
         self.result: dict = {"lockstep": self.runs_in_lockstep()}
         try:
             if self.variables.settings("ainic_enabled")["enabled"]:
@@ -37,7 +38,8 @@ class ActionModule(Step):
         except AinicError as error:
             self.record["error"] = str(error)
             self.result.update(failed=True, msg=str(error))
-        spool.offer_turn()
+        if self.job != "remove":
+            spool.offer_turn()
         spool.save("host", self.record["host"], self.record)
         return self.result
 
@@ -106,14 +108,16 @@ class ActionModule(Step):
         mistake = self.spool.once("classes", lambda: first_class_mistake(self.task_vars))
         if mistake:
             raise ClassError(mistake)
-        guarded = present and not self.settings["allow_mass_removal"]
+        guarded = present and not self.settings["allow_mass_removal"] and self.job != "remove"
         reply = self.run_on_host("nfd_labels", {**options, "hold_removals": guarded})
         held = reply["removed"] if guarded else []
         self.record.update(changed=reply["changed"] or bool(held), removed=held)
         self.record["notes"] += reply["notes"]
         if options["node_labels"].keys() - reply["labels"].keys():
             self.record["notes"].append("node_labels cannot go through NFD; Kubespray's role still applies them")
-        self.result.update(changed=reply["changed"], diff=reply.get("diff", []), **({"nfd": options} if held else {}))
+        self.result.update(changed=reply["changed"], diff=reply.get("diff", []))
+        if held:
+            self.result["holds_removals"] = True
 
     def compute(self, properties: list[str]) -> tuple[dict, InventoryLabels, Desired]:
         classes = parse_classes(self.settings["classes"])

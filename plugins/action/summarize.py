@@ -19,15 +19,9 @@ class ActionModule(Step):
         records.sort(key=lambda record: record["host"])
         clusters = sorted(spool.load_all("cluster"), key=lambda cluster: cluster["number"])
         spool.clear()
-        if any(record.get("audit") for record in records):
-            report = build_report(records, clusters)
-            folder = next((record["report_dir"] for record in records if "report_dir" in record), None)
-            paths = write_reports(report, os.path.abspath(os.path.expanduser(folder))) if folder else []
-            result = summarize_audit(report, clusters, paths)
-        else:
-            for record in records:
-                written = task_vars["hostvars"][record["host"]].get("ainic_nfd", {}) if record.get("removed") else {}
-                if written.get("failed") or written.get("unreachable"):
-                    record["error"] = str(written.get("msg"))
-            result = summarize_labelling(records, clusters, self._task.check_mode)
-        return result
+        if not any(record.get("audit") for record in records):
+            return summarize_labelling(records, clusters, self._task.check_mode)
+        report = build_report(records, clusters)
+        folder = next((record["report_dir"] for record in records if "report_dir" in record), None)
+        paths = write_reports(report, os.path.abspath(os.path.expanduser(folder))) if folder else []
+        return summarize_audit(report, clusters, paths)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import os
 import sys
+from pathlib import Path
 
 from ansible.errors import AnsibleError
 
@@ -62,7 +63,8 @@ class ActionModule(Step):
 
     def fallback(self, cluster: dict, task_vars: dict) -> dict | None:
         if cluster["artifacts"]:
-            return {"name": cluster["artifacts"], "content": self._loader.get_text_file_contents(cluster["artifacts"])}
+            content = Path(self._loader.get_real_file(cluster["artifacts"])).read_text(errors="replace")
+            return {"name": cluster["artifacts"], "content": content}
         for reply in task_vars["ainic_admin_conf"].get("results", []):
             if "content" in reply:
                 source = reply["ainic_source"]

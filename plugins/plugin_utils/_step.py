@@ -30,20 +30,22 @@ class Step(ActionBase):
         try:
             result = dict(self._execute_module(f"nicfleet.ainic.{module}", given, task_vars=task_vars))
         except AnsibleConnectionFailure as error:
-            return {"failed": True, "unreachable": True, "msg": f"Unreachable: {_last_words(error)}"}
+            # Without the address, so that the summary can put hosts with one cause on one line.
+            cause = _last_line(error).rpartition(": ")[2]
+            return {"failed": True, "unreachable": True, "msg": f"Unreachable: {excerpt(cause)}"}
         except AnsibleError as error:
-            return {"failed": True, "msg": _last_words(error)}
+            return {"failed": True, "msg": excerpt(_last_line(error))}
         if result.get("failed") and "module_stderr" in result:
             output = f"{result.get('module_stdout', '')}\n{result['module_stderr']}"
-            result["msg"] = f"Could not run {module} (it needs Python 3.9 or newer): {_last_words(output)}"
+            result["msg"] = f"Could not run {module} (it needs Python 3.9 or newer): {excerpt(_last_line(output))}"
         return result
 
     def runs_in_lockstep(self) -> bool:
         return not self._task.get_play().strategy.endswith(("free", "host_pinned"))
 
 
-def _last_words(text: object) -> str:
+def _last_line(text: object) -> str:
     """The cause comes last, after any traceback or SSH debug output."""
     chatter = ("debug", "Shared connection to", "Connection to", "Warning: Permanently added")
     lines = [line.strip() for line in str(text).splitlines() if line.strip() and not line.startswith(chatter)]
-    return excerpt(lines[-1] if lines else "no output")
+    return lines[-1] if lines else "no output"

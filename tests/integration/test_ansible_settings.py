@@ -52,6 +52,14 @@ def test_the_role_can_run_twice_in_a_play_with_its_own_variables(fleet, controll
     assert (cluster.labels("node1"), cluster.labels("node2")) == (pollara_labels(1), {})
 
 
+def test_the_audit_is_an_entry_point_of_the_role(fleet, controller, cluster):
+    fleet(Host("node1", cards(1)), Host("node2"))
+    tasks = [{"include_role": {"name": ROLE, "tasks_from": "audit"}}]
+    run = controller.run(playbook=play(tasks=tasks, strategy="free"), fails=True)
+    assert run.summary[0] == "Audit: 2 hosts, 1 cards, 1 findings"
+    assert cluster.new_writes() == []
+
+
 def test_settings_meant_for_the_hosts_do_not_break_the_controllers_part(fleet, controller, cluster):
     (host,) = fleet(Host("node1", cards(2)), ansible_become=True, ansible_connection="ssh")
     env = {

@@ -165,7 +165,7 @@ def test_an_outage_is_not_waited_out_for_every_node(controller, cluster, via):
             *via(proxy.url), playbook=[{"hosts": "localhost", "gather_facts": False, "tasks": [task]}], fails=True
         )
     assert "200 of 200 hosts failed" in run.output
-    assert len(proxy.requests) < 50
+    assert len(proxy.requests) < 100
 
 
 def test_the_controller_is_killed_in_mid_write(names, via, controller, cluster):

@@ -38,7 +38,7 @@ def test_with_all_hosts_unreachable_there_is_a_summary_and_no_request(fleet, con
     fleet(Host("n1", cards(2)), Host("n2", cards(2)), node_labels_before=BEFORE, ansible_port=1)
     run = controller.run(fails=True)
     assert run.summary[0] == "Nodes: 0 changed, 0 already right, 2 failed"
-    assert "Connection refused" in run.failure_of("n2")
+    assert "Unreachable" in run.failure_of("n2")
     assert cluster.new_requests() == []
     controller.run("-e", "ainic_state=absent")
     assert cluster.labels("n1") == cluster.labels("n2") == {}

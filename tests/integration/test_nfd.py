@@ -81,5 +81,7 @@ def test_mass_removal_stops_for_nfd_too(fleet, controller):
         host.write(NFD_FILE, "amd.com/nic.count=8")
     assert "ainic_allow_mass_removal" in controller.run(fails=True).output
     assert [host.nfd_labels for host in hosts] == [{"amd.com/nic.count": "8"}] * 6
+    assert controller.run("--limit", "n0,n1").summary[0] == "Nodes: 2 changed, 0 already right, 0 failed"
+    assert [(host.root / NFD_FILE).exists() for host in hosts] == [False] * 2 + [True] * 4
     controller.run("-e", "ainic_allow_mass_removal=true")
     assert not any((host.root / NFD_FILE).exists() for host in hosts)
