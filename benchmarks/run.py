@@ -117,7 +117,7 @@ def one_size(lab: Any, size: int) -> tuple[dict[str, float], float]:
     facts = discover(str(model.root), None, 20, {})
     facts["identity"] = {"names": ["HOSTNAME"], "system_uuid": None, "machine_id": None, "boot_id": None}
     controller.env.update(
-        REPLAY_FILE=str(controller.write("reply.json", json.dumps({"ansible_facts": {"ainic": facts}}))),
+        REPLAY_FILE=str(controller.write("reply.json", json.dumps({"ansible_facts": {"ainic": json.dumps(facts)}}))),
         ANSIBLE_CONNECTION_PLUGINS=str(HERE / "plugins"),
     )
     hosts = [Host(f"node{number}", variables={"ansible_connection": "replay"}) for number in range(size)]

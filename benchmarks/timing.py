@@ -34,7 +34,7 @@ def timed(controller: Any, *arguments: str, fails: bool = False, **options: Any)
     marks.append(("end", time.perf_counter()))
     process.returncode = status
     if bool(status) != fails:
-        raise RuntimeError("".join(output[-40:]))
+        raise RuntimeError("".join(output).rpartition("PLAY RECAP")[0][-3000:])
     tasks = {name: end - start for (name, start), (_next, end) in zip(marks, marks[1:])}
     return Timing(marks[-1][1] - marks[0][1], usage.ru_maxrss / 1024, tasks)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 
 from ..module_utils._rules.removal import first_few
 
@@ -21,6 +21,10 @@ def _grouped(heading: str, messages: Iterable[tuple[str, str]]) -> list[str]:
     if len(ranked) > MOST_LINES:
         lines.append(f"{heading} {len({host for _message, hosts in ranked[MOST_LINES:] for host in hosts})} more hosts")
     return lines
+
+
+def _count(items: Sized, noun: str) -> str:
+    return f"{len(items)} {noun}{'' if len(items) == 1 else 's'}"
 
 
 def _cluster_line(cluster: dict) -> str:
@@ -76,23 +80,24 @@ def summarize_labelling(records: list[dict], clusters: list[dict], check_mode: b
 
 def summarize_audit(report: dict, clusters: list[dict], paths: list[str]) -> dict:
     hosts, findings, coverage = report["hosts"], report["findings"], report["coverage"]
-    cards = sum(len(host["cards"]) for host in hosts)
-    lines = [f"Audit: {len(hosts)} hosts, {cards} cards, {len(findings)} findings"]
+    cards = [card for host in hosts for card in host["cards"]]
+    lines = [f"Audit: {_count(hosts, 'host')}, {_count(cards, 'card')}, {_count(findings, 'finding')}"]
     lines += [_cluster_line(cluster) for cluster in clusters if not cluster.get("missing")]
     for kind in sorted({finding["kind"] for finding in findings} - {"cluster-unreadable"}):
         of_kind = [finding for finding in findings if finding["kind"] == kind]
         names = list(dict.fromkeys(finding["host"] for finding in of_kind))
         lines.append(f"FINDING {kind} on {first_few(names, MOST_NAMES)}. {names[0]}: {of_kind[0]['detail']}")
     for name, members in report["classes"].items():
-        lines.append(f"Class {name}: " + ", ".join(f"{len(names)} {state}" for state, names in members.items()))
+        counts = {state: len(names) for state, names in members.items()}
+        lines.append("Class {}: {members} in, {missed} out, {unknown} unknown".format(name, **counts))
     lines.append(
-        f"Coverage: {len(coverage['hosts_without_node'])} hosts without a Node, "
-        f"{len(coverage['nodes_without_host'])} Nodes without a host, "
-        f"{len(coverage['hosts_not_compared'])} hosts not compared with a cluster"
+        f"Coverage: {_count(coverage['hosts_without_node'], 'host')} without a Node, "
+        f"{_count(coverage['nodes_without_host'], 'Node')} without a host, "
+        f"{_count(coverage['hosts_not_compared'], 'host')} not compared with a cluster"
     )
     lines += [f"Report: {path}" for path in paths]
     return {
         "lines": lines,
         "finding_count": len(findings),
-        "verdict": f"The audit has {len(findings)} findings" if findings else "",
+        "verdict": f"The audit has {_count(findings, 'finding')}" if findings else "",
     }

@@ -56,7 +56,7 @@ def test_the_audit_is_an_entry_point_of_the_role(fleet, controller, cluster):
     fleet(Host("node1", cards(1)), Host("node2"))
     tasks = [{"include_role": {"name": ROLE, "tasks_from": "audit"}}]
     run = controller.run(playbook=play(tasks=tasks, strategy="free"), fails=True)
-    assert run.summary[0] == "Audit: 2 hosts, 1 cards, 1 findings"
+    assert run.summary[0] == "Audit: 2 hosts, 1 card, 1 finding"
     assert cluster.new_writes() == []
 
 
