@@ -22,8 +22,10 @@ lint: .lab/newest/.ready
 	$(LINT)/mypy
 	$(LINT)/python -m tools.ansible_checks lint
 
-sanity: .lab/newest/.ready .lab/servers/.ready
-	$(LINT)/python -m tools.ansible_checks sanity
+# The newest ansible-test installs its pylint from GitHub, so only the oldest runs that test.
+sanity: .lab/oldest/.ready .lab/newest/.ready .lab/servers/.ready
+	.lab/oldest/bin/python -m tools.ansible_checks sanity
+	.lab/newest/bin/python -m tools.ansible_checks sanity --skip-test pylint
 
 demo: .lab/servers/.ready .lab/$(CONTROLLER)/.ready
 	@$(BIN)/python -m tests.lab.demo

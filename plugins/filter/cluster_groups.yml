@@ -3,7 +3,7 @@ DOCUMENTATION:
   name: cluster_groups
   short_description: Name the inventory groups that hold Kubernetes Nodes
   version_added: 1.0.0
-  author: nicfleet.ainic contributors (@nicfleet)
+  author: nicfleet.ainic contributors
   description:
     - Returns those of Kubespray's groups of Nodes that the inventory has, under old or new names, or else V(all).
   options:

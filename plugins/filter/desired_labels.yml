@@ -3,7 +3,7 @@ DOCUMENTATION:
   name: desired_labels
   short_description: Compute all labels that a host should have
   version_added: 1.0.0
-  author: nicfleet.ainic contributors (@nicfleet)
+  author: nicfleet.ainic contributors
   description:
     - Joins the NIC labels, the class labels and C(node_labels), as the role does.
   options:

@@ -3,7 +3,7 @@ DOCUMENTATION:
   name: kubespray_groups
   short_description: Name the groups that Kubespray would add hosts to at run time
   version_added: 1.0.0
-  author: nicfleet.ainic contributors (@nicfleet)
+  author: nicfleet.ainic contributors
   description:
     - Kubespray builds C(k8s_cluster), and maps old group names such as C(kube-node), when it runs.
     - The playbook C(nicfleet.ainic.kubespray_groups) does the same with this filter.

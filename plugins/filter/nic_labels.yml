@@ -3,7 +3,7 @@ DOCUMENTATION:
   name: nic_labels
   short_description: Compute the NIC labels of a host
   version_added: 1.0.0
-  author: nicfleet.ainic contributors (@nicfleet)
+  author: nicfleet.ainic contributors
   description:
     - Returns the labels of the catalog for one host. An unknown property has none.
     - To apply labels, use P(nicfleet.ainic.desired_labels#filter), which also tells what must not be removed.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: ainic_facts
 short_description: Read a host's AMD AI NICs
 version_added: 1.0.0
-author: nicfleet.ainic contributors (@nicfleet)
+author: nicfleet.ainic contributors (!UNKNOWN)
 description:
   - Reads sysfs and AMD's C(nicctl), checks one against the other, and tells AI NICs from DPUs.
   - Also returns the host's IDs, CPUs, memory, disks and GPUs, so that no C(setup) is needed.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: k8s_node_labels
 short_description: Set the labels of many Kubernetes Nodes at once
 version_added: 1.0.0
-author: nicfleet.ainic contributors (@nicfleet)
+author: nicfleet.ainic contributors (!UNKNOWN)
 description:
   - Finds each host's Node, and patches those that differ, several at a time and each in one write.
     Up to five hosts are looked up by name; for more, the Nodes are listed once, in pages.

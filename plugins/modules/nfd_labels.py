@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: nfd_labels
 short_description: Publish a host's AI NIC labels through Node Feature Discovery
 version_added: 1.0.0
-author: nicfleet.ainic contributors (@nicfleet)
+author: nicfleet.ainic contributors (!UNKNOWN)
 description:
   - Reads the host as M(nicfleet.ainic.ainic_facts) does, and writes its NIC and class labels atomically to
     C(/etc/kubernetes/node-feature-discovery/features.d/nicfleet-ainic).

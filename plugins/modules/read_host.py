@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: read_host
 short_description: Read one host and compute its labels (internal)
 version_added: 1.0.0
-author: nicfleet.ainic contributors (@nicfleet)
+author: nicfleet.ainic contributors (!UNKNOWN)
 description:
   - A step of the role C(nicfleet.ainic.label_nodes). It may change in any release, so call the role instead.
   - Runs M(nicfleet.ainic.ainic_facts), or M(nicfleet.ainic.nfd_labels), with the host's variables.

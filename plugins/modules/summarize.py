@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: summarize
 short_description: Sum up a run (internal)
 version_added: 1.0.0
-author: nicfleet.ainic contributors (@nicfleet)
+author: nicfleet.ainic contributors (!UNKNOWN)
 description:
   - A step of the role C(nicfleet.ainic.label_nodes). It may change in any release, so call the role instead.
   - Counts the results and, for an audit, writes the reports.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: sync_cluster
 short_description: Compare one cluster with its hosts (internal)
 version_added: 1.0.0
-author: nicfleet.ainic contributors (@nicfleet)
+author: nicfleet.ainic contributors (!UNKNOWN)
 description:
   - A step of the role C(nicfleet.ainic.label_nodes). It may change in any release, so call the role instead.
   - Runs M(nicfleet.ainic.k8s_node_labels) for the hosts of one cluster.

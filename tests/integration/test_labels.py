@@ -84,7 +84,7 @@ def test_every_kind_of_host_gets_its_labels(fleet, controller, cluster):
     ]
     fleet(*(host for host, _labels in expected))
     run = controller.run()
-    assert {host.name: cluster.labels(host.name) for host, _ in expected} == {
+    assert {host.name: cluster.labels(host.name) for host, _labels in expected} == {
         host.name: labels for host, labels in expected
     }
     assert run.summary[0] == "Nodes: 12 changed, 2 already right, 0 failed"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import sys
 from typing import NamedTuple
 
@@ -57,5 +56,5 @@ def timer_main(config_json: str) -> None:
         refresh = plan_refresh(json.loads(config_json))
         update_file(refresh.path, refresh.content)
     except AinicError as error:
-        print(f"{os.path.basename(FEATURE_FILE)} is left as it is: {error}", file=sys.stderr)
+        sys.stderr.write(f"{FEATURE_FILE} is left as it is: {error}\n")
         raise SystemExit(1) from None
