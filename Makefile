@@ -2,7 +2,7 @@
 PYTHON ?= python3
 CONTROLLER ?= newest
 BIN = .lab/$(CONTROLLER)/bin
-LINT = .lab/newest/bin
+NEWEST = .lab/newest/bin
 PYTHON_VERSION ?= 3.11
 PLATFORM ?= manylinux_2_28_x86_64
 
@@ -13,19 +13,18 @@ test: lint .lab/servers/.ready .lab/browser/.ready .lab/$(CONTROLLER)/.ready
 	$(BIN)/python -m pytest -n 2 -m "not matrix" $(ARGS)
 
 test-matrix: sanity .lab/servers/.ready .lab/oldest/.ready
-	$(LINT)/python -m pytest -n 2 -m matrix
 	.lab/oldest/bin/python -m pytest -n 2 --ignore tests/browser
 
 lint: .lab/newest/.ready
-	$(LINT)/ruff check
-	$(LINT)/ruff format --check
-	$(LINT)/mypy
-	$(LINT)/python -m tools.ansible_checks lint
+	$(NEWEST)/ruff check
+	$(NEWEST)/ruff format --check
+	$(NEWEST)/mypy
+	$(NEWEST)/python -m tools.ansible_checks lint
 
 # The newest ansible-test installs its pylint from GitHub, so only the oldest runs that test.
 sanity: .lab/oldest/.ready .lab/newest/.ready .lab/servers/.ready
 	.lab/oldest/bin/python -m tools.ansible_checks sanity
-	.lab/newest/bin/python -m tools.ansible_checks sanity --skip-test pylint
+	$(NEWEST)/python -m tools.ansible_checks sanity --skip-test pylint
 
 demo: .lab/servers/.ready .lab/$(CONTROLLER)/.ready
 	@$(BIN)/python -m tests.lab.demo
@@ -33,11 +32,11 @@ demo: .lab/servers/.ready .lab/$(CONTROLLER)/.ready
 bench: .lab/servers/.ready .lab/$(CONTROLLER)/.ready
 	$(BIN)/python -m benchmarks.run $(ARGS)
 
-bundle: .lab/oldest/.ready
-	.lab/oldest/bin/python -m tools.bundle --python-version $(PYTHON_VERSION) --platform $(PLATFORM)
+bundle: .lab/newest/.ready
+	$(NEWEST)/python -m tools.bundle --python-version $(PYTHON_VERSION) --platform $(PLATFORM)
 
 docs: .lab/newest/.ready
-	$(LINT)/python -m tools.doc_tables
+	$(NEWEST)/python -m tools.doc_tables
 
 .lab/bootstrap/rattler:
 	$(PYTHON) tools/bootstrap.py

@@ -14,7 +14,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ..module_utils._errors import AinicError
 from ..module_utils._rules.class_syntax import ClassError, parse_classes
-from ..module_utils._rules.node_labels import is_label_variable
+from ..module_utils._rules.node_labels import MAIN_VARIABLE, is_label_variable
 
 PREFIX = "ainic_"
 ROLE_FOLDER = Path(__file__).parents[2] / "roles/label_nodes"
@@ -70,13 +70,14 @@ class Variables:
         return {name: self.get(name) for name in self._task_vars if is_label_variable(name)}
 
     def likely_typos(self) -> list[str]:
-        unset = [name for name in OPTIONS if name not in self._task_vars]
-        return [
-            f"{name} is set but means nothing. Did you mean {nearest}?"
-            for name in self._task_vars
-            if name.startswith(PREFIX) and name not in OPTIONS
-            for nearest in difflib.get_close_matches(name, unset, n=1, cutoff=0.9)
-        ]
+        unset = [name for name in (*OPTIONS, MAIN_VARIABLE) if name not in self._task_vars]
+        notes = []
+        for name in self._task_vars:
+            lower = name.lower()
+            if lower.startswith((PREFIX, "node_label")) and name not in OPTIONS and not is_label_variable(name):
+                meant = [lower] if is_label_variable(lower) else difflib.get_close_matches(lower, unset, 1, cutoff=0.9)
+                notes += [f"{name} is set but means nothing. Did you mean {right}?" for right in meant]
+        return notes
 
     def controller_file(self, path: str) -> str:
         """Find a relative path from the working folder, the inventory or the playbook."""

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -26,7 +27,7 @@ def test_the_tarball_holds_what_runs_and_its_documentation(controller):
         done = subprocess.run(
             command, env=controller.env, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True
         )
-        assert done.stdout.count("OPTIONS") >= len(plugins)
+        assert done.stdout.lower().count("options (") >= len(plugins)
         assert "WARNING" not in done.stderr
 
 
@@ -44,13 +45,24 @@ def test_it_installs_from_a_git_url(fleet, controller, cluster):
 
 @pytest.mark.matrix
 def test_the_bundle_installs_and_labels_with_only_loopback(tmp_path):
-    version = f"{sys.version_info.major}.{sys.version_info.minor}"
-    # Building is the one step that needs the package index.
-    build = [sys.executable, "-m", "tools.bundle", "--python-version", version, "--output", tmp_path]
+    python = f"{sys.version_info.major}.{sys.version_info.minor}"
+    # Only these two steps need the package index.
+    build = [
+        CHECKOUT / ".lab/newest/bin/python",
+        "-m",
+        "tools.bundle",
+        "--python-version",
+        python,
+        "--output",
+        tmp_path,
+    ]
     subprocess.run(build, cwd=CHECKOUT, check=True)
-    offline = ["unshare", "--map-current-user", "--keep-caps", "--net", sys.executable, "-m", "tests.lab.offline"]
-    done = subprocess.run(
-        [*offline, next(tmp_path.glob("*.tar.gz"))], cwd=CHECKOUT, capture_output=True, text=True, check=False
-    )
+    own_core = f"ansible-core=={version('ansible-core')}"
+    subprocess.run([sys.executable, "-m", "pip", "download", "-q", "-d", tmp_path / "own", own_core], check=True)
+
+    # As nobody, because an sshd that takes itself for root needs rights that the namespace lacks.
+    namespace = ["unshare", "--map-user=65534", "--map-group=65534", "--keep-caps", "--net"]
+    command = [*namespace, sys.executable, "-m", "tests.lab.offline", next(tmp_path.glob("*.tar.gz")), tmp_path / "own"]
+    done = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.count("Nodes: 1 changed") == 2
