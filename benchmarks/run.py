@@ -18,7 +18,7 @@ from .timing import Timing, median, profile, timed
 
 HERE = Path(__file__).resolve().parent
 PLAYBOOKS = HERE / "playbooks"
-ROUNDS = 1
+ROUNDS = 3
 
 TEN_OF_EACH = {
     "node_labels": {f"example.com/label-{number}": f"value-{number}" for number in range(10)},
@@ -143,7 +143,7 @@ def one_size(lab: Any, size: int) -> tuple[dict[str, float], float]:
             f"  {size} hosts, {name}: {timing.seconds:.1f} s, {after:.1f} s of them after the last host was read; "
             f"{timing.mebibytes:.0f} MiB; {len(requests)} requests, {pages} Node pages, {writes} writes"
         )
-        if name == "first run":
+        if name in ("first run", "audit"):
             print(profile(timing))
         if not arguments:
             seconds.update({f"whole {name}": timing.seconds, f"{name} after reading": after})

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ..module_utils._cluster.credentials import environment_variables
 from ..module_utils._errors import AinicError
 from ..module_utils._rules.removal import stop_mass_removal
+from ..plugin_utils._addressing import CONTROLLER, cluster_identity
 from ..plugin_utils._kubespray import admin_conf_sources
 from ..plugin_utils._spool import Spool
 from ..plugin_utils._step import Step
@@ -35,7 +38,7 @@ class ActionModule(Step):
             "clusters": [],
         }
         if result["has_turn"]:
-            result.update(group_by_cluster(records, task_vars, spool))
+            result.update(group_by_cluster(records, task_vars, spool, self._loader))
         elif not complete:
             # Batch by batch, the stop on mass removal would come too late.
             result["warnings"] = ["nicfleet.ainic waits for the play's last host before it writes to Nodes or sums up"]
@@ -43,28 +46,41 @@ class ActionModule(Step):
 
     def account_for_all(self, records: dict[str, dict], task_vars: dict, spool: Spool) -> bool:
         """Add a record for each host that never got as far as read_host. False if some are still to come."""
-        batch = task_vars["ansible_play_batch"] if self.runs_in_lockstep() else []
-        past = set(batch)
-        for host in [*batch, *task_vars["ansible_play_hosts"]]:
+        everyone, alive = task_vars["ansible_play_hosts_all"], set(task_vars["ansible_play_hosts"])
+        past = task_vars["ansible_play_batch"] if self.runs_in_lockstep() else []
+        if past and self._task.get_play().order in (None, "inventory"):
+            past = everyone[: everyone.index(past[-1]) + 1]
+        passed = set(past)
+        for host in [*past, *everyone]:
             if host in records:
                 continue
-            result = task_vars["hostvars"][host].get("ainic_host") or {}
+            variables = task_vars["hostvars"][host]
+            result = variables.get("ainic_host") or {}
             stopped_early = bool(result) and "lockstep" not in result
-            if not stopped_early and host not in past:
+            if host in alive and not stopped_early and host not in passed:
                 return False
-            failed = stopped_early and not result.get("skipped")
-            records[host] = {"host": host, **({"error": str(result.get("msg"))} if failed else {"skipped": True})}
-            spool.save("host", host, records[host])
+            record = {"host": host, "output": variables.get("ainic_output", task_vars.get("ainic_output"))}
+            if stopped_early and not result.get("skipped"):
+                record["error"] = str(result.get("msg"))
+            elif host not in alive:
+                record["error"] = "The host failed or was unreachable in an earlier task"
+            else:
+                record["skipped"] = True
+            records[host] = record
+            spool.save("host", host, record)
         return True
 
 
-def group_by_cluster(records: dict[str, dict], task_vars: dict, spool: Spool) -> dict:
-    clusters: dict[tuple, dict] = {}
+def group_by_cluster(records: dict[str, dict], task_vars: dict, spool: Spool, loader: Any) -> dict:
+    identities: dict[tuple, str] = {}
+    clusters: dict[str, dict] = {}
     for host, record in sorted(records.items()):
         # An audit looks for the Node of an unread host too, so as not to list it as having none.
-        if "cluster" in record and ("error" not in record or record["audit"]):
-            cluster = clusters.setdefault(tuple(record["cluster"].values()), {**record["cluster"], "hosts": []})
-            cluster["hosts"].append(host)
+        if "request" in record and ("error" not in record or record["audit"]):
+            way = tuple(record["cluster"].values())
+            if way not in identities:
+                identities[way] = cluster_identity(record["cluster"], loader)
+            clusters.setdefault(identities[way], {**record["cluster"], "hosts": []})["hosts"].append(host)
 
     for number, cluster in enumerate(clusters.values()):
         context = f", context {cluster['context']}" if cluster["context"] else ""
@@ -80,5 +96,5 @@ def group_by_cluster(records: dict[str, dict], task_vars: dict, spool: Spool) ->
 
 
 def needs_admin_conf(cluster: dict) -> bool:
-    from_environment = cluster["api_host"] == "localhost" and environment_variables()
+    from_environment = cluster["api_host"] == CONTROLLER and environment_variables()
     return not (cluster["kubeconfig"] or cluster["artifacts"] or from_environment)

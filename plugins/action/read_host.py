@@ -11,7 +11,8 @@ from ..module_utils._rules.classes import class_key
 from ..module_utils._rules.desired import Desired, desired_labels
 from ..module_utils._rules.nic_labels import check_domain, select_properties
 from ..module_utils._rules.node_labels import MAIN_VARIABLE, InventoryLabels, merge_layers
-from ..plugin_utils._kubespray import artifacts_kubeconfig
+from ..plugin_utils._addressing import add_identity, cluster_of, node_request
+from ..plugin_utils._kubespray import check_group_vars_loaded
 from ..plugin_utils._settings import Variables, first_class_mistake, plain
 from ..plugin_utils._spool import Spool
 from ..plugin_utils._step import Step
@@ -44,12 +45,15 @@ class ActionModule(Step):
         return self.result
 
     def read(self) -> None:
+        # First, because the output decides what a failure means for the other hosts.
+        self.record.update(self.variables.settings("ainic_output"))
+        check_group_vars_loaded(self.task_vars)
         settings = self.settings = self.variables.settings()
         check_domain(settings["label_domain"])
         properties = [entry.name for entry in select_properties(settings["properties"])]
-        self.record.update(output=settings["output"], notes=self.variables.likely_typos())
+        self.record["notes"] = self.variables.likely_typos()
         if self.record["audit"]:
-            self.record.update(expected_count=settings["expected_count"], report_dir=settings["report_dir"])
+            self.record["expected_count"] = settings["expected_count"]
             if settings["audit_cluster"]:
                 self.address_node()
             self.read_for_audit(properties)
@@ -66,11 +70,15 @@ class ActionModule(Step):
             self.request_labels(*self.compute(properties))
             return
         self.record["request"]["remove"] = [class_key(name) for name in self.settings["classes"]]
-        reply = self.call("ainic_facts", {"root": self.settings["root"], "identity_only": True}, self.task_vars)
+        options = {"root": self.settings["root"], "identity_only": True}
+        reply = self.call("ainic_facts", options, self.task_vars)
+        if reply.get("unreachable"):
+            self.record["notes"].append("The host is unreachable, so its Node was found by name alone")
+            return
         if reply.get("failed"):
-            self.record["notes"].append("The host could not be read, so its Node was found by name alone")
-        else:
-            self.identify(reply["ansible_facts"]["ainic"]["identity"])
+            self._connection.become = None  # The boot ID and the machine ID need no root.
+            reply = self.run_on_host("ainic_facts", options)
+        add_identity(self.record["request"], reply["ansible_facts"]["ainic"]["identity"])
 
     def read_for_audit(self, properties: list[str]) -> None:
         facts, inventory, desired = self.compute(properties)
@@ -81,7 +89,6 @@ class ActionModule(Step):
             self.request_labels(facts, inventory, desired)
 
     def hand_to_kubespray(self, properties: list[str]) -> None:
-        self.result["for_kubespray"] = True
         if self.settings["state"] == "absent":
             raise AinicError("Kubespray cannot remove labels. Use ainic_output: kubernetes for ainic_state: absent")
         if MAIN_VARIABLE in self._task.get_variable_manager().extra_vars:
@@ -129,6 +136,8 @@ class ActionModule(Step):
         return facts, inventory, desired
 
     def label_variables(self) -> dict:
+        if self.variables.labels_need_facts():
+            self.variables.add_facts(self.run_on_host("ansible.builtin.setup", {})["ansible_facts"])
         variables = self.variables.label_variables()
         # What an earlier pass of this role handed to Kubespray must not pass for the inventory's own.
         earlier = plain(self.task_vars.get("ainic_host", {}))
@@ -148,40 +157,14 @@ class ActionModule(Step):
         return reply
 
     def address_node(self) -> None:
-        settings = self.settings
-        api_host = settings["api_host"] or "localhost"
-        kubeconfig = settings["kubeconfig"]
-        if kubeconfig and api_host == "localhost":
-            kubeconfig = self.variables.controller_file(kubeconfig)
-        self.record["cluster"] = {
-            "kubeconfig": kubeconfig,
-            "context": settings["context"],
-            "api_host": api_host,
-            "artifacts": None if kubeconfig else artifacts_kubeconfig(self.variables),
-        }
-        self.record["api_timeout"] = settings["api_timeout"]
-        names = [settings["node_name"], self.override_hostname(), self.record["host"]]
-        self.record["request"] = {
-            "name": self.record["host"],
-            "node_names": [str(name) for name in names if name],
-            "state": settings["state"],
-            "catalog_domain": settings["label_domain"],
-            "allow_mass_removal": settings["allow_mass_removal"],
-        }
-
-    def override_hostname(self) -> str | None:
-        try:
-            return self.variables.get("kube_override_hostname") or None
-        except AinicError:
-            return None  # It is often built from facts, for which the host's own names stand in.
-
-    def identify(self, identity: dict) -> None:
-        request = self.record["request"]
-        request["node_names"] += identity["names"]
-        request.update({name: identity[name] for name in ("system_uuid", "machine_id", "boot_id") if identity[name]})
+        self.record.update(
+            cluster=cluster_of(self.settings, self.variables),
+            request=node_request(self.record["host"], self.settings, self.variables),
+            api_timeout=self.settings["api_timeout"],
+        )
 
     def request_labels(self, facts: dict, inventory: InventoryLabels, desired: Desired) -> None:
-        self.identify(facts["identity"])
+        add_identity(self.record["request"], facts["identity"])
         self.record["request"].update(
             labels=desired.labels,
             keep=desired.keep,

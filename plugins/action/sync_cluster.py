@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ansible.errors import AnsibleError
 
+from ..plugin_utils._addressing import CONTROLLER
 from ..plugin_utils._kubespray import api_addresses
 from ..plugin_utils._spool import Spool
 from ..plugin_utils._step import Step
@@ -34,7 +35,7 @@ class ActionModule(Step):
         except AnsibleError as error:
             reply = {"failed": True, "msg": f"The kubeconfig is unusable: {error.message.splitlines()[0]}"}
         else:
-            if cluster["api_host"] == "localhost":
+            if cluster["api_host"] == CONTROLLER:
                 self.run_as_the_controller(task_vars)
             # Otherwise the module's arguments, with the credential among them, would pass through a file.
             self._connection.always_pipeline_modules = True
@@ -55,7 +56,7 @@ class ActionModule(Step):
 
     def kubeconfig(self, cluster: dict) -> str | None:
         path = cluster["kubeconfig"]
-        if path and cluster["api_host"] == "localhost":
+        if path and cluster["api_host"] == CONTROLLER:
             if not os.path.isfile(path):
                 raise AnsibleError(f"there is no file {path}")
             return str(self._loader.get_real_file(path))  # It may be encrypted with Ansible Vault.
@@ -78,7 +79,9 @@ class ActionModule(Step):
     def run_as_the_controller(self, task_vars: dict) -> None:
         """The hosts' ansible_become and ansible_python_interpreter would follow the task to localhost."""
         self._connection.become = None
-        task_vars["ansible_delegated_vars"]["localhost"]["ansible_python_interpreter"] = sys.executable
+        task_vars["ansible_delegated_vars"][CONTROLLER]["ansible_python_interpreter"] = sys.executable
+        # A local module starts in the playbook's folder, where a relative KUBECONFIG would mean something else.
+        self._loader.set_basedir(os.getcwd())
 
 
 def admin_conf_problem(task_vars: dict) -> str:

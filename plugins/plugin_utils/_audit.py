@@ -11,6 +11,7 @@ FORMAT_VERSION = 1
 FINDING_KINDS = {
     "cluster-unreadable": "A cluster could not be read",
     "host-unreadable": "A host could not be read",
+    "node-unusable": "A host could not be compared with its Node",
     "too-few-cards": "Fewer cards than expected",
     "link-down": "A link is down",
     "pcie-degraded": "A PCIe link is below its maximum",
@@ -45,11 +46,7 @@ def build_report(records: list[dict], clusters: list[dict]) -> dict:
         "classes": dict(sorted(classes.items())),
         "coverage": {
             "hosts_not_compared": [record["host"] for record in records if record["host"] not in results],
-            "hosts_without_node": [
-                {"host": host, "reason": result["error"] or "No Node has this host's name or ID"}
-                for host, result in sorted(results.items())
-                if not result["node"]
-            ],
+            "hosts_without_node": sorted(host for host, result in results.items() if not result["node"]),
             "nodes_without_host": [
                 {"cluster": _name(cluster), "node": node}
                 for cluster in clusters
@@ -99,8 +96,10 @@ def _check(record: dict, result: dict | None) -> Iterator[tuple[str, str]]:
     for reason, names in names_by_reason.items():
         yield "unknown-property", f"{', '.join(names)}: {reason}"
 
-    if result and result["node"] and (result["error"] or result["changes"]):
-        yield "label-drift", result["error"] or "; ".join(_drift(*change) for change in result["changes"].items())
+    if result and result["error"]:
+        yield "node-unusable", result["error"]
+    elif result and result["changes"]:
+        yield "label-drift", "; ".join(_drift(*change) for change in result["changes"].items())
 
 
 def _check_links(card: dict) -> Iterator[tuple[str, str]]:

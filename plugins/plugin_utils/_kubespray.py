@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleError
 
+from ..module_utils._errors import AinicError
 from ._settings import Variables
 
 OLD_GROUP_NAMES = {
@@ -31,16 +33,38 @@ def cluster_groups(groups: Mapping) -> list[str]:
     return [name for part in CLUSTER_PARTS for name in (part, OLD_GROUP_NAMES[part]) if name in groups] or ["all"]
 
 
+def _missing_groups(group_names: Collection[str]) -> list[str]:
+    """The groups that Kubespray would add a host of these groups to."""
+    meant = {new for new, old in OLD_GROUP_NAMES.items() if new in group_names or old in group_names}
+    if meant.intersection(CLUSTER_PARTS):
+        meant.add("k8s_cluster")
+    return sorted(meant.difference(group_names))
+
+
 def kubespray_groups(groups: Mapping, hosts: list[str]) -> dict[str, list[str]]:
     # A control plane host may be asked for admin.conf even from outside --limit.
-    needed = {*hosts, *_members(groups, "kube_control_plane")}
-    missing: dict[str, list[str]] = {}
-    for group in OLD_GROUP_NAMES:
-        present = set(groups.get(group, []))
-        for host in _members(groups, *(CLUSTER_PARTS if group == "k8s_cluster" else [group])):
-            if host in needed and host not in present:
-                missing.setdefault(host, []).append(group)
-    return missing
+    group_names: dict[str, list[str]] = {host: [] for host in (*hosts, *_members(groups, "kube_control_plane"))}
+    for group in (*OLD_GROUP_NAMES, *OLD_GROUP_NAMES.values()):
+        for host in group_names.keys() & set(groups.get(group, [])):
+            group_names[host].append(group)
+    return {host: missing for host, names in group_names.items() if (missing := _missing_groups(names))}
+
+
+def check_group_vars_loaded(task_vars: dict) -> None:
+    """node_labels that did not load would pass for labels to remove."""
+    folders = [Path(task_vars[name], "group_vars") for name in ("inventory_dir", "playbook_dir") if task_vars.get(name)]
+    for group in _missing_groups(task_vars["group_names"]):
+        if any(path.stem == group for folder in folders for path in folder.glob(f"{group}*")):
+            raise AinicError(
+                f"group_vars/{group} is not loaded, as Kubespray builds that group at run time. "
+                "Import the playbook nicfleet.ainic.kubespray_groups first"
+            )
+
+
+def hosts_left_out(groups: Mapping) -> list[str]:
+    """Hosts with no part in a Kubespray cluster, which often means a mistyped group."""
+    placed = {host for group in (*cluster_groups(groups), "etcd", "bastion") for host in groups.get(group, [])}
+    return [host for host in groups["all"] if host not in placed and host not in ("bastion", "localhost")]
 
 
 def artifacts_kubeconfig(variables: Variables) -> str | None:

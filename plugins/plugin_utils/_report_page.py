@@ -11,6 +11,7 @@ from ._audit import FINDING_KINDS
 from ._settings import ROLE_FOLDER
 
 MOST_BARS = 8
+COLUMNS = ("Host", "Node", "Cards", "Model", "Firmware", "Profile", "Speed", "Classes", "Findings")
 OPERATOR_SIGNS = {"Gt": ">", "Lt": "<", "Gte": "≥", "Lte": "≤", "In": "in", "NotIn": "not in"}
 
 
@@ -38,6 +39,7 @@ def render_page(report: dict) -> str:
             ("Port speed", "ports", _bars(_speeds(cards))),
         ],
         misses={name: _misses(name, hosts) for name in report["classes"]},
+        columns=COLUMNS,
         rows=[_row(host, kinds_by_host.get(host["name"], {})) for host in hosts],
     )
 
@@ -71,19 +73,19 @@ def _misses(name: str, hosts: list[dict]) -> list[tuple[tuple[str, str, str], li
     return sorted(groups.items())
 
 
-def _row(host: dict, kinds: Iterable[str]) -> dict:
+def _row(host: dict, kinds: Iterable[str]) -> list:
     def distinct(values: Iterable[str | None]) -> str:
         return ", ".join(sorted(set(map(_shown, values))))
 
     cards = [] if host["virtual_machine"] else host["cards"]
-    return {
-        "Host": host["name"],
-        "Node": host["node"] or "",
-        "Cards": "?" if host["error"] else "VM" if host["virtual_machine"] else len(cards),
-        "Model": distinct(card["sku"] for card in host["cards"]),
-        "Firmware": distinct(card["firmware_version"] for card in cards),
-        "Profile": distinct(card["profile"] for card in cards),
-        "Speed": distinct(_speeds(cards)),
-        "Classes": ", ".join(sorted(name for name, verdict in host["classes"].items() if verdict["member"])),
-        "Findings": ", ".join(kinds),
-    }
+    return [
+        host["name"],
+        host["node"] or "",
+        "?" if host["error"] else "VM" if host["virtual_machine"] else len(cards),
+        distinct(card["sku"] for card in host["cards"]),
+        distinct(card["firmware_version"] for card in cards),
+        distinct(card["profile"] for card in cards),
+        distinct(_speeds(cards)),
+        ", ".join(sorted(name for name, verdict in host["classes"].items() if verdict["member"])),
+        ", ".join(kinds),
+    ]

@@ -25,10 +25,14 @@ class Step(ActionBase):
             self._remove_tmp_path(self._connection._shell.tmpdir)
 
     def call(self, module: str, arguments: dict, task_vars: dict) -> dict:
-        """Run one of the collection's modules. However it fails, the result has `failed` and one line in `msg`."""
+        """Run a module, by default one of ours. However it fails, the result has `failed` and one line in `msg`."""
         given = {name: value for name, value in arguments.items() if value is not None}
         try:
-            result = dict(self._execute_module(f"nicfleet.ainic.{module}", given, task_vars=task_vars))
+            result = dict(
+                self._execute_module(
+                    module if "." in module else f"nicfleet.ainic.{module}", given, task_vars=task_vars
+                )
+            )
         except AnsibleConnectionFailure as error:
             # Without the address, so that the summary can put hosts with one cause on one line.
             cause = _last_line(error).rpartition(": ")[2]

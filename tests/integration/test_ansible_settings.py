@@ -30,7 +30,7 @@ def test_batches_make_one_pass_and_cannot_dodge_the_stop(fleet, controller, clus
     "keywords",
     [
         {"roles": [{"role": ROLE, "when": "inventory_hostname != 'first'"}]},
-        {"tasks": [{"include_role": {"name": ROLE}, "when": "inventory_hostname != 'first'"}], "serial": 2},
+        {"tasks": [{"include_role": {"name": ROLE}, "when": "inventory_hostname != 'first'"}], "serial": 1},
     ],
     ids=["static", "dynamic"],
 )
@@ -50,6 +50,12 @@ def test_the_role_can_run_twice_in_a_play_with_its_own_variables(fleet, controll
     ]
     controller.run(playbook=play(tasks=tasks))
     assert (cluster.labels("node1"), cluster.labels("node2")) == (pollara_labels(1), {})
+
+
+def test_a_host_that_dropped_out_before_the_role_is_in_the_summary(fleet, controller):
+    fleet(Host("dead", cards(1), {"ansible_port": 1}), Host("well", cards(1)))
+    run = controller.run(playbook=play(pre_tasks=[{"ping": None}]), fails=True)
+    assert run.summary[0] == "Nodes: 1 changed, 0 already right, 1 failed"
 
 
 def test_the_audit_is_an_entry_point_of_the_role(fleet, controller, cluster):

@@ -42,6 +42,7 @@ def test_each_finding_and_the_coverage(fleet, controller, cluster):
         Host("few", cards(1)),
         Host("narrow", [Card(), Card(pcie_width=8)]),
         Host("not-joined", cards(2)),
+        Host("other-machine", cards(2)),
         Host("stale-class", cards(2)),
         Host("unread", cards(2)),
         Host("well", cards(2)),
@@ -52,7 +53,8 @@ def test_each_finding_and_the_coverage(fleet, controller, cluster):
     cluster.set_labels("drift", {"amd.com/nic.count": "3"})
     cluster.set_labels("stale-class", {"class.nicfleet/big": "true"})
     cluster.call("DELETE", "/api/v1/nodes/not-joined")
-    cluster.add_node("orphan")
+    cluster.call("DELETE", "/api/v1/nodes/other-machine")
+    cluster.add_node("other-machine", Host("elsewhere").identity())
     hosts[-2].nicctl = {"card": "exit 1"}
     hosts[-2].build()
     cluster.new_requests()
@@ -66,13 +68,14 @@ def test_each_finding_and_the_coverage(fleet, controller, cluster):
         ("drift", "label-drift"),
         ("few", "too-few-cards"),
         ("narrow", "pcie-degraded"),
+        ("other-machine", "node-unusable"),
         ("stale-class", "label-drift"),
         ("unread", "host-unreadable"),
     ]
     assert report["findings"][3]["detail"] == 'amd.com/nic.count is "3", should be "2"'
-    assert [entry["host"] for entry in report["coverage"]["hosts_without_node"]] == ["not-joined"]
-    assert report["coverage"]["nodes_without_host"] == [{"cluster": cluster.url, "node": "orphan"}]
-    assert run.summary[0] == "Audit: 10 hosts, 17 cards, 8 findings"
+    assert report["coverage"]["hosts_without_node"] == ["not-joined", "other-machine"]
+    assert report["coverage"]["nodes_without_host"] == [{"cluster": cluster.url, "node": "other-machine"}]
+    assert run.summary[0] == "Audit: 11 hosts, 19 cards, 9 findings"
     assert cluster.new_writes() == []
 
 

@@ -84,7 +84,10 @@ def test_a_fetched_credential_is_in_no_output_and_no_file(controller, cluster, c
         "ANSIBLE_PIPELINING": outcome == "good",
         "ANSIBLE_LOG_PATH": controller.folder / "log",
     }
-    run = controller.run("-vvv", "--diff", "--limit", "worker", *arguments, env=env, fails=outcome != "good")
+    show_variables = {"hosts": "worker", "gather_facts": False, "tasks": [{"debug": {"var": "hostvars.worker"}}]}
+    playbook = [{"import_playbook": "nicfleet.ainic.label_nics"}, show_variables]
+    arguments += ["-vvv", "--diff", "--limit", "worker"]
+    run = controller.run(*arguments, playbook=playbook, env=env, fails=outcome != "good")
     assert f"alive:{control_plane}" in run.output
     for secret in secrets:
         assert secret not in run.output

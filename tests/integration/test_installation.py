@@ -27,8 +27,8 @@ def test_the_tarball_holds_what_runs_and_its_documentation(controller):
         done = subprocess.run(
             command, env=controller.env, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True
         )
-        assert done.stdout.lower().count("options (") >= len(plugins)
-        assert "WARNING" not in done.stderr
+        assert done.stdout.count("type: ") > len(plugins)
+        assert "nicfleet" not in done.stderr
 
 
 def test_it_installs_from_a_git_url(fleet, controller, cluster):

@@ -103,7 +103,9 @@ def test_the_example_inventory_works_with_the_labs_hosts_in_place_of_its_own(fle
 
 def test_the_kubespray_output_adds_to_node_labels_without_a_cluster_or_the_fact_cache(fleet, controller, cluster):
     own = {"node_labels": {"rack": "r1", "flag": True}, "node_labels__gpu": "gpu=mi300"}
-    _broken, node1 = fleet(
+    *_broken, node1 = fleet(
+        Host("bad-address", variables={"ansible_host": "{{ nowhere }}"}),
+        Host("bad-setting", variables={"ainic_state": "gone"}),
         Host("broken", cards(1), nicctl={"card": "exit 1"}),
         Host("node1", cards(2), own),
         ainic_output="kubespray",
@@ -129,7 +131,7 @@ def test_the_kubespray_output_adds_to_node_labels_without_a_cluster_or_the_fact_
     rest = {"rack": "r1", "flag": "True", "gpu": "mi300", "class.nicfleet/pair": "true"}
     assert controller.read_json("first-node1") == {**pollara_labels(2), **rest}
     assert controller.read_json("second-node1") == {**pollara_labels(2, firmware_version="1.117.5-a-77"), **rest}
-    assert not (controller.folder / "first-broken").exists()
+    assert [path.name for path in controller.folder.glob("first-*")] == ["first-node1"]
     assert "1 handed to Kubespray" in run.summary[0]
     assert cluster.new_requests() == []
     assert controller.files_containing("amd.com/nic", below="facts") == []

@@ -43,7 +43,8 @@ def test_each_host_finds_its_own_node_or_none(controller, cluster):
     assert "No Node has this host's name or ID" in run.failure_of("not-joined")
     assert run.failure_of("twin-a") == run.failure_of("twin-b")
 
-    run = controller.run("-e", "ainic_state=absent", "--limit", "node1,by-id", fails=True)
+    without_root = "ansible_become_user=admin ansible_become_exe=false"
+    run = controller.run("-e", f"ainic_state=absent {without_root}", "--limit", "node1,by-id", fails=True)
     assert "another machine" in run.failure_of("node1")
     assert cluster.new_writes() == ["quite-different"]
 

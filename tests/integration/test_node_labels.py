@@ -44,7 +44,7 @@ def test_values_layers_and_mistakes_in_yaml(fleet, controller, cluster):
         Host(
             "override",
             cards(1),
-            {"node_labels": {"amd.com/nic.profile": "mine"}, "ainic_clases": {}, "NODE_LABELS__ALL": "a=b"},
+            {"node_labels": {"amd.com/nic.profile": "mine"}, "ainic_clases": {}, "NODE_LABELS_ALL": "a=b"},
         ),
         Host("unsettled", variables=layers),
         Host("float", cards(1), {"node_labels": {"version": 1.10}}),
@@ -75,7 +75,7 @@ def test_values_layers_and_mistakes_in_yaml(fleet, controller, cluster):
     assert "Quote it in the inventory" in notes
     assert "amd.com/nic.profile=mine wins over the discovered pf1_vf1" in notes
     assert "ainic_clases is set but means nothing. Did you mean ainic_classes?" in notes
-    assert "NODE_LABELS__ALL is set but means nothing. Did you mean node_labels__all?" in notes
+    assert "NODE_LABELS_ALL is set but means nothing. Did you mean node_labels__all?" in notes
 
 
 def test_vault_and_unsafe_values_and_an_encrypted_kubeconfig(fleet, controller, cluster):

@@ -43,7 +43,7 @@ class Outcome:
 def sync(api: Api, hosts: list[dict], write: bool, survey: bool) -> tuple[list[dict], list[str]]:
     """Return a result for each host and, for a survey, the Nodes that no host claims."""
     nodes = (None if survey else _read_by_name(api, hosts)) or api.list_all(NODES, Node.of)
-    outcomes = _match(hosts, NodeIndex(nodes))
+    outcomes = _match(hosts, NodeIndex(nodes), survey)
     for outcome in outcomes:
         if outcome.node and not outcome.error:
             try:
@@ -86,7 +86,7 @@ def _read_node(api: Api, name: str) -> Node | None:
         return None
 
 
-def _match(hosts: list[dict], index: NodeIndex) -> list[Outcome]:
+def _match(hosts: list[dict], index: NodeIndex, survey: bool) -> list[Outcome]:
     outcomes = [Outcome(host) for host in hosts]
     claims: dict[str, list[Outcome]] = {}
     for outcome in outcomes:
@@ -97,7 +97,7 @@ def _match(hosts: list[dict], index: NodeIndex) -> list[Outcome]:
             continue
         if outcome.node:
             claims.setdefault(outcome.node.name, []).append(outcome)
-        elif outcome.host["labels"] and outcome.host["state"] == "present":
+        elif outcome.host["labels"] and outcome.host["state"] == "present" and not survey:
             outcome.error = "No Node has this host's name or ID. Has it joined the cluster? If so, set ainic_node_name"
     for name, claimants in claims.items():
         if len(claimants) > 1:

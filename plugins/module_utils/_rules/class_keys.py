@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from .catalog import CATALOG, Property, card_values, speed_in_mbps
 
+# It is there, but will never be known. No requirement on it holds, not even a negative one.
+HIDDEN = "hidden from a VM"
 LABEL_PREFIX = "label."
 GPU_VENDORS = ("amd", "nvidia", "intel")
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
@@ -41,12 +43,12 @@ ORDERS: dict[str, Callable[[str], Any]] = {"number": _number, "version": _versio
 
 
 def _nic(entry: Property, facts: dict) -> list:
-    if facts["virtual_machine"] and not entry.in_vm:
-        return [""]
     if "cards" in facts["unknown"]:
         return [None]
     if not facts["cards"]:
         return [0 if entry.combine is sum else ""]
+    if facts["virtual_machine"] and not entry.in_vm:
+        return [HIDDEN]
     values = card_values(entry, facts["cards"])
     if entry.combine:
         return [None if None in values else entry.combine(values)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from typing import Any
 
-from .class_keys import KEYS, LABEL_PREFIX, ORDERS, Key
+from .class_keys import HIDDEN, KEYS, LABEL_PREFIX, ORDERS, Key
 
 CLASS_DOMAIN = "class.nicfleet"
 COMPARISONS = {"Gt": operator.gt, "Lt": operator.lt, "Gte": operator.ge, "Lte": operator.le}
@@ -56,6 +56,8 @@ def _label_meets(value: str | None, test: str, wanted: list[str]) -> bool:
 
 
 def _meets(key: Key, value: str, test: str, wanted: list[str]) -> bool | None:
+    if value == HIDDEN:
+        return False
     if test in EXISTENCE:
         return (value not in ("", "0", "false")) == (test == "Exists")
     if not value:

@@ -1,6 +1,10 @@
 ---
+# The controller's tasks are delegated, so that they do not hang on the first host's connection variables.
 - name: Group the hosts by cluster
   nicfleet.ainic.gather_hosts:
+  delegate_to: localhost
+  vars: &unprivileged
+    ansible_become: false # The keyword would lose against the inventory.
   register: ainic_run
 
 - name: Read admin.conf from the first control plane host that has it
@@ -23,11 +27,18 @@
   nicfleet.ainic.sync_cluster:
     cluster: "{{ ainic_cluster.number }}"
   delegate_to: "{{ ainic_cluster.api_host }}"
-  become: false
+  vars: *unprivileged
   loop: "{{ ainic_run.clusters }}"
   loop_control:
     loop_var: ainic_cluster
     label: "{{ ainic_cluster.title }}"
+
+- name: Forget admin.conf
+  ansible.builtin.set_fact:
+    ainic_admin_conf: {}
+  delegate_to: localhost
+  vars: *unprivileged
+  when: ainic_run.control_plane | length > 0
 
 # The tasks with their own run_once are for each host. Where no host needs one, it is skipped just once.
 - name: Add the labels to node_labels for Kubespray
@@ -45,6 +56,8 @@
 
 - name: Finish
   when: ainic_run.has_turn
+  delegate_to: localhost
+  vars: *unprivileged
   block:
     - name: Count the results
       nicfleet.ainic.summarize:
@@ -62,5 +75,7 @@
 - name: Keep a host that failed from Kubespray's role, which still runs on the others
   ansible.builtin.fail:
     msg: "{{ ainic_host.msg }}"
-  when: ainic_host is failed and ainic_host.for_kubespray is defined
+  delegate_to: localhost
+  vars: *unprivileged
+  when: ainic_host is failed and ainic_output | default('') == 'kubespray'
   run_once: "{{ ainic_run.no_host_needs.failure }}" # noqa: run-once[task]

@@ -66,6 +66,12 @@ def test_a_host_without_cards_meets_no_per_card_requirement(read):
     assert member(facts, "nic.count", "Lt", 1) is member(facts, "gpu.count", "DoesNotExist") is True
 
 
+def test_what_a_vm_cannot_see_is_not_taken_for_absent(read):
+    facts = read(Host("h", cards(2), vm=True))
+    assert member(facts, "nic.firmware-version", "NotIn", "1.0") is member(facts, "nic.count", "DoesNotExist") is False
+    assert member(facts, "nic.driver-name", "In", "ionic") is True
+
+
 def test_unknown_is_undecided_unless_something_else_is_missed(read):
     facts = read(Host("h", cards(2), has_nicctl=False))
     unknown = requirement("nic.profile", "NotIn", "x")
