@@ -19,7 +19,7 @@ description:
   - A problem with one host does not keep the others from being labelled. The module then fails, with all results.
 requirements:
   - Python 3.9 or newer
-  - kubernetes 27.2 or newer, but not 36.0.0
+  - kubernetes 28.1 or newer, but not 36.0.0
 extends_documentation_fragment:
   - kubernetes.core.k8s_auth_options
 options:
@@ -220,7 +220,7 @@ def main() -> None:
         if params["request_timeout"] <= 0:
             raise AinicError("The API time-out must be above 0 seconds")
         credentials = choose(params)
-        module.requires("kubernetes", "27.2.0")
+        module.requires("kubernetes", "28.1.0")
         result["credentials"] = credentials.source
         api = Api(module, credentials, params["request_timeout"])
         result["server"] = api.server
