@@ -32,11 +32,14 @@ def _is_omitted(value: Any) -> bool:
 
 
 def plain(value: Any) -> Any:
+    """Strip Ansible's own types, which are slow to copy."""
     if isinstance(value, Mapping):
-        return {key: plain(item) for key, item in value.items() if not _is_omitted(item)}
+        return {plain(key): plain(item) for key, item in value.items() if not _is_omitted(item)}
     if isinstance(value, (list, tuple)):
         return [plain(item) for item in value]
-    return str(value) if hasattr(value, "__ENCRYPTED__") else value
+    if isinstance(value, str) or hasattr(value, "__ENCRYPTED__"):
+        return str.__str__(str(value))
+    return int(value) if isinstance(value, int) and not isinstance(value, bool) else value
 
 
 def first_class_mistake(task_vars: dict) -> str:
