@@ -1,10 +1,20 @@
-"""The one error that every entry point catches."""
+"""The one error that every entry point catches, and the making of its messages."""
 
 from __future__ import annotations
+
+from collections.abc import Iterable
 
 
 class AinicError(Exception):
     """A problem whose message tells a user what is wrong."""
+
+
+def names_by_reason(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    """Group (name, reason) pairs, so that each reason is told once."""
+    names: dict[str, list[str]] = {}
+    for name, reason in pairs:
+        names.setdefault(reason, []).append(name)
+    return names
 
 
 def excerpt(text: object, limit: int = 300) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
+from ..module_utils._errors import names_by_reason
 from ..module_utils._rules.nic_labels import disagreements
 
 FORMAT_VERSION = 1
@@ -90,10 +91,8 @@ def _check(record: dict, result: dict | None) -> Iterator[tuple[str, str]]:
         tally = Counter("+".join(value) if isinstance(value, tuple) else value or "none" for value in values)
         yield "cards-disagree", f"{model} {name}: " + ", ".join(f"{v} on {n}" for v, n in sorted(tally.items()))
 
-    names_by_reason: dict[str, list[str]] = {}
-    for name, reason in {**record["unknown"], **{k: unknown[k] for k in AUDITED_FACTS if k in unknown}}.items():
-        names_by_reason.setdefault(reason, []).append(name)
-    for reason, names in names_by_reason.items():
+    reasons = {**record["unknown"], **{name: unknown[name] for name in AUDITED_FACTS if name in unknown}}
+    for reason, names in names_by_reason(reasons.items()).items():
         yield "unknown-property", f"{', '.join(names)}: {reason}"
 
     if result and result["error"]:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sized
 
+from ..module_utils._errors import names_by_reason
 from ..module_utils._rules.removal import first_few
+from ._addressing import CONTROLLER
 
 MOST_LINES = 20
 MOST_NAMES = 8
@@ -13,10 +15,7 @@ MOST_NAMES = 8
 
 def _grouped(heading: str, messages: Iterable[tuple[str, str]]) -> list[str]:
     """One line for each distinct message, with the hosts that it is about."""
-    hosts_by_message: dict[str, list[str]] = {}
-    for host, message in messages:
-        hosts_by_message.setdefault(message, []).append(host)
-    ranked = sorted(hosts_by_message.items(), key=lambda item: -len(item[1]))
+    ranked = sorted(names_by_reason(messages).items(), key=lambda item: -len(item[1]))
     lines = [f"{heading} {first_few(hosts, MOST_NAMES)}: {message}" for message, hosts in ranked[:MOST_LINES]]
     if len(ranked) > MOST_LINES:
         lines.append(f"{heading} {len({host for _message, hosts in ranked[MOST_LINES:] for host in hosts})} more hosts")
@@ -33,7 +32,7 @@ def _cluster_line(cluster: dict) -> str:
         f"Cluster {cluster['server']}" if cluster["server"] else "Cluster",
         f"context {cluster['context']}" if cluster["context"] else "",
         f"credentials from {source}" if source else "",
-        f"reached from {cluster['api_host']}" if cluster["api_host"] != "localhost" else "",
+        f"reached from {cluster['api_host']}" if cluster["api_host"] != CONTROLLER else "",
     ]
     line = ", ".join(filter(None, details))
     return f"FAILED {line}: {cluster['error']}" if "error" in cluster else line

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from .._errors import names_by_reason
 from .classes import class_key, classify
 from .nic_labels import nic_labels
 
@@ -31,12 +32,10 @@ def desired_labels(
         return [class_key(name) for name, verdict in verdicts.items() if verdict["member"] is member]
 
     computed = {**nic.labels, **dict.fromkeys(classes_where(True), "true")}
-    names_by_reason: dict[str, list[str]] = {}
-    for name, reason in nic.unknown.items():
-        names_by_reason.setdefault(reason, []).append(name)
+    unknown = names_by_reason(nic.unknown.items())
     notes = [
         *facts["warnings"],
-        *(f"Unknown, so left as it is: {', '.join(names)} ({reason})" for reason, names in names_by_reason.items()),
+        *(f"Unknown, so left as it is: {', '.join(names)} ({reason})" for reason, names in unknown.items()),
         *(f"{key} is left as it is: a property that it needs is unknown" for key in classes_where(None)),
         *(
             f"The inventory's {key}={node_labels[key]} wins over the discovered {value}"
