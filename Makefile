@@ -6,14 +6,18 @@ NEWEST = .lab/newest/bin
 PYTHON_VERSION ?= 3.11
 PLATFORM ?= manylinux_2_28_x86_64
 
-.PHONY: test test-matrix lint sanity demo bench bundle docs
+.PHONY: test test-matrix test-root lint sanity demo bench bundle docs
 .SECONDARY:
 
 test: lint .lab/servers/.ready .lab/browser/.ready .lab/$(CONTROLLER)/.ready
-	$(BIN)/python -m pytest -n 2 -m "not matrix" $(ARGS)
+	$(BIN)/python -m pytest -n 2 -m "not matrix and not root" $(ARGS)
 
 test-matrix: sanity .lab/servers/.ready .lab/oldest/.ready
-	.lab/oldest/bin/python -m pytest -n 2 --ignore tests/browser
+	.lab/oldest/bin/python -m pytest -n 2 -m "not root" --ignore tests/browser
+
+test-root: .lab/servers/.ready .lab/newest/.ready .lab/oldest/.ready .lab/debian/.ready
+	$(NEWEST)/python -m pytest -m root
+	.lab/oldest/bin/python -m pytest -m root --ignore tests/browser
 
 lint: .lab/newest/.ready
 	$(NEWEST)/ruff check

@@ -9,7 +9,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from plugins.module_utils._host.discovery import discover
 from tests.lab.controller import AUDIT
 from tests.lab.hosts import NFD_FILE, Host, cards
 from tests.lab.lab import start_lab
@@ -114,7 +113,7 @@ def at_scale(lab: Any) -> None:
 def one_size(lab: Any, size: int) -> tuple[dict[str, float], float]:
     controller = lab.controller()
     (model,) = controller.build([Host("model", cards(8), gpus=8)])
-    facts = discover(str(model.root), None, 20, {})
+    facts = {**model.facts(), "installed": {"nfd_file": "", "timer": False}}
     facts["identity"] = {"names": ["HOSTNAME"], "system_uuid": None, "machine_id": None, "boot_id": None}
     controller.env.update(
         REPLAY_FILE=str(controller.write("reply.json", json.dumps({"ansible_facts": {"ainic": json.dumps(facts)}}))),

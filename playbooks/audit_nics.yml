@@ -2,8 +2,9 @@
 - name: Prepare a Kubespray inventory
   ansible.builtin.import_playbook: kubespray_groups.yml
 
+# The role's own entry point would add a task on every host, for plays that are less plain than this one.
 - name: Audit the AMD AI NICs and their labels
-  hosts: "{{ groups | nicfleet.ainic.cluster_groups }}"
+  hosts: "{{ query('nicfleet.ainic.node_groups') }}"
   gather_facts: false
   strategy: linear
   tags: [ainic]

@@ -1,20 +1,12 @@
 ---
 - name: Build Kubespray's run-time groups, so that their group_vars load
-  hosts: all
+  hosts: "{{ groups | nicfleet.ainic.cluster_groups }}"
   gather_facts: false
   strategy: linear
   # Always, or --tags of your own would skip it and leave node_labels unloaded.
   tags: [always, ainic]
   tasks:
-    # One task for all hosts, where group_by would start a process for each.
+    # The lookup does the work, for all hosts at once. It can, because a meta task runs in Ansible's main process.
     - name: Add the hosts to k8s_cluster
-      ansible.builtin.add_host:
-        name: "{{ item.key | string }}"
-        groups: "{{ item.value }}"
-      loop: "{{ groups | nicfleet.ainic.kubespray_groups(ansible_play_hosts_all) | dict2items }}"
-      loop_control:
-        label: "{{ item.key }}"
-      delegate_to: localhost
-      vars:
-        ansible_become: false
-      changed_when: false
+      ansible.builtin.meta: end_play
+      when: query('nicfleet.ainic.node_groups') | length > 0

@@ -2,12 +2,14 @@
 - name: Prepare a Kubespray inventory
   ansible.builtin.import_playbook: kubespray_groups.yml
 
-# The role's main entry point would add two tasks on every host, for plays that are less plain than this one.
+# The role's own entry point would add a task on every host, for plays that are less plain than this one.
 - name: Label Kubernetes Nodes from their AMD AI NICs
-  hosts: "{{ groups | nicfleet.ainic.cluster_groups }}"
+  hosts: "{{ query('nicfleet.ainic.node_groups') }}"
   gather_facts: false
   strategy: linear
   tags: [ainic]
+  vars:
+    ainic_job: label
   tasks:
     - name: Read the hosts
       ansible.builtin.import_role:

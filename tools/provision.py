@@ -30,11 +30,13 @@ CONDA_PACKAGES = {
     "newest": ["python 3.14.*", "pip"],
 }
 
+# conda-forge does not have these.
+DEBIAN_PACKAGES = ["sudo"]
+
 TEST_PACKAGES = ["pytest~=9.0", "pytest-xdist~=3.8", "hypothesis~=6.140"]
 LINT_PACKAGES = ["ruff~=0.17.0", "mypy~=2.0", "types-PyYAML", "ansible-lint~=26.11.0"]
 PIP_PACKAGES = {
-    # Client 34.1 is the one that forgets NO_PROXY.
-    "oldest": ["ansible-core~=2.18.0", "kubernetes==34.1.0", *TEST_PACKAGES],
+    "oldest": ["ansible-core~=2.18.0", "kubernetes==28.1.0", "PySocks", *TEST_PACKAGES],
     # With a later cryptography, ansible-core warns about its own use of DSA.
     "newest": [
         "ansible-core~=2.22.0",
@@ -65,11 +67,25 @@ def install_controller(prefix: Path, name: str) -> None:
             wheel.extractall(prefix / "collections", members)
 
 
+def unpack_debian_packages(prefix: Path) -> None:
+    """With a package list of its own, so that the machine stays as it is."""
+    with tempfile.TemporaryDirectory() as folder:
+        apt = ["apt-get", "-qq", f"-oDir::State::Lists={folder}", f"-oDir::Cache={folder}", "-oAPT::Sandbox::User=root"]
+        Path(folder, "partial").mkdir()
+        for words in (["update"], ["download", *DEBIAN_PACKAGES]):
+            subprocess.run([*apt, *words], cwd=folder, check=True)
+        for package in Path(folder).glob("*.deb"):
+            subprocess.run(["dpkg-deb", "--extract", package, prefix], check=True)
+
+
 def main(name: str) -> None:
     prefix = CHECKOUT / ".lab" / name
     print(f"Installing .lab/{name}", flush=True)
     shutil.rmtree(prefix, ignore_errors=True)
-    asyncio.run(install_conda_packages(prefix, CONDA_PACKAGES[name]))
+    if name == "debian":
+        unpack_debian_packages(prefix)
+    else:
+        asyncio.run(install_conda_packages(prefix, CONDA_PACKAGES[name]))
     if name in PIP_PACKAGES:
         install_controller(prefix, name)
 

@@ -1,173 +1,156 @@
-"""For each host: read it, compute its labels, and leave a record for the later steps."""
+"""For each host: read it and compute its labels. It never writes, and a failure is part of its report."""
 
 from __future__ import annotations
 
 import json
+from typing import Any
 
 from ..module_utils._errors import AinicError
-from ..module_utils._host.discovery import DISCOVERY_ARGUMENTS
+from ..module_utils._model import Facts, Identity, Installed, Policy, Request
+from ..module_utils._publish.holding import parse_allowed
+from ..module_utils._publish.nfd_file import only_measured
+from ..module_utils._publish.ownership import check_owner
 from ..module_utils._rules.class_syntax import ClassError, parse_classes
 from ..module_utils._rules.classes import class_key
-from ..module_utils._rules.desired import Desired, desired_labels
+from ..module_utils._rules.desired import given_labels, judge
 from ..module_utils._rules.nic_labels import check_domain, select_properties
-from ..module_utils._rules.node_labels import MAIN_VARIABLE, InventoryLabels, merge_layers
-from ..plugin_utils._addressing import add_identity, cluster_of, node_request
-from ..plugin_utils._kubespray import check_group_vars_loaded
-from ..plugin_utils._settings import Variables, first_class_mistake, plain
-from ..plugin_utils._spool import Spool
-from ..plugin_utils._step import Step
+from ..module_utils._rules.node_labels import MAIN_VARIABLE, merge_layers
+from ..module_utils._sources.discovery import discovery_options
+from ..plugin_utils._ansible import Step, Unreachable, Untyped
+from ..plugin_utils._credentials import cluster_of
+from ..plugin_utils._kubespray import missing_groups
+from ..plugin_utils._records import HostReport, Read, Target, as_text, failure
+from ..plugin_utils._settings import Variables
 
 
 class ActionModule(Step):
-    _VALID_ARGS = frozenset({"job"})
+    _VALID_ARGS = frozenset({"audit"})
 
-    def perform(self, task_vars: dict, spool: Spool) -> dict:
-        self.task_vars, self.spool = task_vars, spool
-        self.variables = Variables(self._templar, task_vars)
-        self.job = self._task.args["job"]
-        self.record = {"host": task_vars["inventory_hostname"], "audit": self.job == "audit"}
-        self.result: dict = {"lockstep": self.runs_in_lockstep()}
+    def perform(self) -> Untyped:
+        self.result: Untyped = {"in_step": not self.task.get_play().strategy.endswith(("free", "host_pinned"))}
+        self.inventory, self.audit = Variables(self), self.task.args["audit"]
+        self.target: Target | None = None
+        report: HostReport
         try:
-            if self.variables.settings("ainic_enabled")["enabled"]:
-                self.read()
-            else:
-                self.record["skipped"] = True
-                self.result.update(skipped=True, msg="ainic_enabled is false")
-        except ClassError as error:
-            self.record["fatal"] = str(error)
-            self.result.update(skipped=True, msg="The next task reports a mistake in ainic_classes")
+            if not self.inventory.settings("ainic_enabled")["enabled"]:
+                return {**self.result, "skipped": True, "msg": "ainic_enabled is false"}
+            report = self.read()
         except AinicError as error:
-            self.record["error"] = str(error)
-            self.result.update(failed=True, msg=str(error))
-        if self.job != "remove":
-            spool.offer_turn()
-        spool.save("host", self.record["host"], self.record)
-        return self.result
+            report = failure(error)
+            report["kind"] = "unreachable" if isinstance(error, Unreachable) else report["kind"]
+            report["kind"] = "classes" if isinstance(error, ClassError) else report["kind"]
+            report["target"] = self.target if self.audit else None
+        return {**self.result, "report": json.dumps(report)}
 
-    def read(self) -> None:
-        # First, because the output decides what a failure means for the other hosts.
-        self.record.update(self.variables.settings("ainic_output"))
-        check_group_vars_loaded(self.task_vars)
-        settings = self.settings = self.variables.settings()
+    def read(self) -> Read:
+        unloaded = missing_groups(self.variables["group_names"])
+        if unloaded and self.have_variables(unloaded):
+            raise AinicError(
+                f"The variables of {' and '.join(unloaded)} are not loaded, as Kubespray builds that group at run "
+                "time. Import the playbook nicfleet.ainic.kubespray_groups first"
+            )
+        settings = self.settings = self.inventory.settings()
         check_domain(settings["label_domain"])
-        properties = [entry.name for entry in select_properties(settings["properties"])]
-        self.record["notes"] = self.variables.likely_typos()
-        if self.record["audit"]:
-            self.record["expected_count"] = settings["expected_count"]
-            if settings["audit_cluster"]:
-                self.address_node()
-            self.read_for_audit(properties)
-        elif settings["output"] == "nfd":
-            self.write_nfd(properties)
-        elif settings["output"] == "kubespray":
-            self.hand_to_kubespray(properties)
-        else:
-            self.address_node()
-            self.read_for_cluster(properties)
-
-    def read_for_cluster(self, properties: list[str]) -> None:
-        if self.settings["state"] == "present":
-            self.request_labels(*self.compute(properties))
-            return
-        self.record["request"]["remove"] = [class_key(name) for name in self.settings["classes"]]
-        options = {"root": self.settings["root"], "identity_only": True}
-        reply = self.call("ainic_facts", options, self.task_vars)
-        if reply.get("unreachable"):
-            self.record["notes"].append("The host is unreachable, so its Node was found by name alone")
-            return
-        if reply.get("failed"):
-            self._connection.become = None  # The boot ID and the machine ID need no root.
-            reply = self.run_on_host("ainic_facts", options)
-        add_identity(self.record["request"], reply["ansible_facts"]["ainic"]["identity"])
-
-    def read_for_audit(self, properties: list[str]) -> None:
-        facts, inventory, desired = self.compute(properties)
-        if self.settings["output"] == "nfd":
-            desired = desired._replace(labels={key: desired.labels[key] for key in desired.computed})
-        self.record.update(facts=facts, labels=desired.labels, classes=desired.classes, unknown=desired.unknown)
-        if "request" in self.record:
-            self.request_labels(facts, inventory, desired)
-
-    def hand_to_kubespray(self, properties: list[str]) -> None:
-        if self.settings["state"] == "absent":
-            raise AinicError("Kubespray cannot remove labels. Use ainic_output: kubernetes for ainic_state: absent")
-        if MAIN_VARIABLE in self._task.get_variable_manager().extra_vars:
-            raise AinicError("node_labels is an extra variable, which nothing can add to. Name it node_labels__extra")
-        _facts, inventory, desired = self.compute(properties)
-        # With no view of the Node, an unquoted true must stay what Kubespray has always made of it.
-        self.result.update(
-            node_labels={**desired.labels, **inventory.kubespray_spellings},
-            own_node_labels=self.label_variables().get(MAIN_VARIABLE),
-        )
-
-    def write_nfd(self, properties: list[str]) -> None:
-        present = self.settings["state"] == "present"
-        options = {
-            **self.discovery_options(),
-            "state": self.settings["state"],
-            "timer": self.settings["nfd_timer"],
-            "domain": self.settings["label_domain"],
-            "properties": properties,
-            "classes": parse_classes(self.settings["classes"]) if present else {},
-            "node_labels": merge_layers(self.label_variables()).labels if present else {},
+        check_owner(settings["owner"])
+        select_properties(settings["properties"])
+        output, present = settings["output"], self.audit or settings["state"] == "present"
+        request: Request = {
+            "host": self.host,
+            "owner": settings["owner"],
+            "state": "present" if present else "absent",
+            "desired": given_labels({}, settings["label_domain"], map(class_key, settings["classes"])),
+            "allowed": parse_allowed(settings["allow_mass_removal"]),
         }
-        # A mistake in any host's classes must stop the run before this write.
-        mistake = self.spool.once("classes", lambda: first_class_mistake(self.task_vars))
-        if mistake:
-            raise ClassError(mistake)
-        guarded = present and not self.settings["allow_mass_removal"] and self.job != "remove"
-        reply = self.run_on_host("nfd_labels", {**options, "hold_removals": guarded})
-        held = reply["removed"] if guarded else []
-        self.record.update(changed=reply["changed"] or bool(held), removed=held)
-        self.record["notes"] += reply["notes"]
-        if options["node_labels"].keys() - reply["labels"].keys():
-            self.record["notes"].append("node_labels cannot go through NFD; Kubespray's role still applies them")
-        self.result.update(changed=reply["changed"], diff=reply.get("diff", []))
-        if held:
-            self.result["holds_removals"] = True
+        if settings["audit_cluster"] if self.audit else output == "kubernetes":
+            self.target = self.address_node(request)
+        report: Read = {
+            "status": "read",
+            "output": output,
+            "labels": {},
+            "classes": {},
+            "notes": self.inventory.likely_typos(),
+            "target": self.target,
+            "host_work": None,
+            "evidence": None,
+        }
+        policy: Policy = {
+            "domain": settings["label_domain"],
+            "properties": settings["properties"],
+            "classes": {},
+            "node_labels": {},
+        }
+        identity, installed = self.label(report, request, policy) if present else self.identify(report)
+        if self.target:
+            names = self.target["request"]["identity"]["names"] + identity["names"]
+            self.target["request"].update({"identity": {**identity, "names": names}, "desired": request["desired"]})
+        if output == "nfd" and not self.audit:
+            report["host_work"] = {
+                "request": request,
+                "settings": {"owner": settings["owner"], "discovery": discovery_options(settings), "policy": policy},
+                "nfd_file": installed["nfd_file"],
+                "wants_timer": present and settings["nfd_timer"],
+                "has_timer": installed["timer"],
+            }
+        return report
 
-    def compute(self, properties: list[str]) -> tuple[dict, InventoryLabels, Desired]:
-        classes = parse_classes(self.settings["classes"])
-        inventory = merge_layers(self.label_variables())
-        reply = self.run_on_host("ainic_facts", {**self.discovery_options(), "as_json": True})
-        facts = json.loads(reply["ansible_facts"]["ainic"])
-        desired = desired_labels(facts, inventory.labels, classes, self.settings["label_domain"], properties)
-        self.record["notes"] += desired.notes
-        return facts, inventory, desired
+    def label(self, report: Read, request: Request, policy: Policy) -> tuple[Identity, Installed]:
+        policy["classes"] = parse_classes(self.settings["classes"])
+        variables = self.inventory.label_variables()
+        # What an earlier call handed to Kubespray must not pass for the inventory's own.
+        if "ainic_own_node_labels" in self.variables:
+            variables[MAIN_VARIABLE] = json.loads(self.variables["ainic_own_node_labels"])
+        inventory = merge_layers(variables)
+        policy["node_labels"] = inventory.labels
+        reply = self.read_facts()
+        facts: Facts = reply
+        judgement = judge(facts, policy)
+        desired = request["desired"] = {**judgement.desired, "spellings": inventory.kubespray_spellings}
+        if report["output"] == "nfd":
+            request["desired"] = only_measured(desired)
+            if desired["labels"] != request["desired"]["labels"]:
+                report["notes"].append("node_labels cannot go through NFD; Kubespray's role still applies them")
+        report.update({"labels": request["desired"]["labels"], "classes": judgement.classes})
+        report["notes"] += judgement.notes
+        if self.audit:
+            expected_count = self.settings["expected_count"]
+            report["evidence"] = {"facts": facts, "unknown": judgement.unknown, "expected_count": expected_count}
+        elif report["output"] == "kubespray":
+            if MAIN_VARIABLE in self.task.get_variable_manager().extra_vars:
+                raise AinicError(
+                    "node_labels is an extra variable, so nothing can add to it. Name it node_labels__extra"
+                )
+            # With no view of the Node, an unquoted true must stay what Kubespray has always made of it.
+            self.result["node_labels"] = {**desired["labels"], **inventory.kubespray_spellings}
+            self.result["own_node_labels"] = as_text(variables.get(MAIN_VARIABLE))
+        return facts["identity"], reply["installed"]
 
-    def label_variables(self) -> dict:
-        if self.variables.labels_need_facts():
-            self.variables.add_facts(self.run_on_host("ansible.builtin.setup", {})["ansible_facts"])
-        variables = self.variables.label_variables()
-        # What an earlier pass of this role handed to Kubespray must not pass for the inventory's own.
-        earlier = plain(self.task_vars.get("ainic_host", {}))
-        if "own_node_labels" in earlier:
-            self.result.update(own_node_labels=earlier["own_node_labels"])
-            variables[MAIN_VARIABLE] = earlier["own_node_labels"]
-        return variables
+    def identify(self, report: Read) -> tuple[Identity, Installed]:
+        """Removing needs no cards, and from a Node not even a host that answers."""
+        if report["output"] == "kubespray":
+            raise AinicError("Kubespray cannot remove labels. Use ainic_output: kubernetes for ainic_state: absent")
+        try:
+            reply = self.read_facts(identity_only=True)
+        except Unreachable:
+            if not self.target:
+                raise
+            report["notes"].append("The host is unreachable, so its Node was found by name alone")
+            self.target["request"]["needs_witness"] = not self.settings["node_name"]
+            return self.target["request"]["identity"], {"nfd_file": "", "timer": False}
+        except AinicError:
+            reply = self.read_facts(identity_only=True, become=False)  # The boot ID and the machine ID need no root.
+        return reply["identity"], reply["installed"]
 
-    def discovery_options(self) -> dict:
-        return {name: self.settings[name] for name in DISCOVERY_ARGUMENTS if self.settings[name] is not None}
+    def read_facts(self, identity_only: bool = False, become: bool = True) -> Any:
+        options = {"identity_only": identity_only, "installed_by": self.settings["owner"], "as_json": True}
+        reply = self.call("ainic_facts", {**discovery_options(self.settings), **options}, become=become)
+        return json.loads(reply["ansible_facts"]["ainic"])
 
-    def run_on_host(self, module: str, options: dict) -> dict:
-        reply = self.call(module, options, self.task_vars)
-        if reply.get("failed"):
-            self.record["unreachable"] = reply.get("unreachable", False)
-            raise AinicError(reply["msg"])
-        return reply
-
-    def address_node(self) -> None:
-        self.record.update(
-            cluster=cluster_of(self.settings, self.variables),
-            request=node_request(self.record["host"], self.settings, self.variables),
-            api_timeout=self.settings["api_timeout"],
-        )
-
-    def request_labels(self, facts: dict, inventory: InventoryLabels, desired: Desired) -> None:
-        add_identity(self.record["request"], facts["identity"])
-        self.record["request"].update(
-            labels=desired.labels,
-            keep=desired.keep,
-            remove=desired.remove,
-            kubespray_spellings=inventory.kubespray_spellings,
-        )
+    def address_node(self, request: Request) -> Target:
+        try:
+            override = self.inventory.get("kube_override_hostname")
+        except AinicError:
+            override = None  # It is often built from facts, for which the host's own names stand in.
+        names = [str(name) for name in (self.settings["node_name"], override, self.host) if name]
+        identity: Identity = {"names": names, "system_uuid": None, "machine_id": None, "boot_id": None}
+        cluster = cluster_of(self.settings, self.inventory)
+        return {"cluster": cluster, "request": {**request, "identity": identity, "needs_witness": False}}

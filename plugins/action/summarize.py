@@ -1,36 +1,70 @@
-"""End the run with a summary, and for an audit with the reports."""
+"""Once for a batch: make the summary, each host's ainic_result and, for an audit, the reports."""
 
 from __future__ import annotations
 
+import json
 import os
 
-from ..module_utils._rules.removal import first_few
-from ..plugin_utils._audit import build_report
+from ..module_utils._errors import AinicError, first_few, names_by_reason
+from ..plugin_utils._ansible import Step, Untyped
 from ..plugin_utils._kubespray import hosts_left_out
-from ..plugin_utils._report_files import write_reports
+from ..plugin_utils._records import ClusterOutcome, Outcome, as_lines, errors_of, host_result, memos_of
+from ..plugin_utils._report.audit import build_report
+from ..plugin_utils._report.files import write_reports
+from ..plugin_utils._report.summary import summarize_audit, summarize_labelling
 from ..plugin_utils._settings import Variables
-from ..plugin_utils._spool import Spool
-from ..plugin_utils._step import Step
-from ..plugin_utils._summary import summarize_audit, summarize_labelling
 
 
 class ActionModule(Step):
     _requires_connection = False
+    _VALID_ARGS = frozenset({"audit"})
 
-    def perform(self, task_vars: dict, spool: Spool) -> dict:
-        records = [record for record in spool.load_all("host") if not record.get("skipped")]
-        records.sort(key=lambda record: record["host"])
-        clusters = sorted(spool.load_all("cluster"), key=lambda cluster: cluster["number"])
-        spool.clear()
-        if task_vars.get("ainic_job") == "audit":
-            folder = Variables(self._templar, task_vars).settings("ainic_report_dir")["report_dir"]
-            report = build_report(records, clusters)
-            result = summarize_audit(
-                report, clusters, write_reports(report, os.path.abspath(os.path.expanduser(folder)))
-            )
+    def perform(self) -> Untyped:
+        settled = self.variables["ainic_settled"]
+        outcomes: dict[str, Outcome] = json.loads(settled["outcomes"])
+        clusters: list[ClusterOutcome] = json.loads(settled["clusters"])
+        for host in json.loads(settled["updated_on_host"]):
+            update, result = self.variables["hostvars"][host]["ainic_update"], outcomes[host]["result"]
+            if result:
+                result["changed"] = update["changed"]
+                result["error"] = update.get("error") or result["error"]
+                result["changes"] = {} if "error" in update else result["changes"]
+        errors = errors_of(outcomes, clusters)
+        verbose = self.variables["ansible_verbosity"] > 0
+        if self.task.args["audit"]:
+            summary, errors = self.report(outcomes, clusters, errors, verbose)
         else:
-            result = summarize_labelling(records, clusters, self._task.check_mode)
-        left_out = hosts_left_out(task_vars["groups"])
+            summary = dict(summarize_labelling(outcomes, clusters, self.task.check_mode, verbose))
+        left_out = hosts_left_out(self.variables)
         if left_out:
-            result["lines"].append(f"Note on {first_few(left_out)}: in none of Kubespray's groups of Nodes")
-        return result
+            summary["lines"].append(f"Note on {first_few(left_out)}: in none of Kubespray's groups of Nodes")
+        results = {host: host_result(outcome, errors.get(host)) for host, outcome in outcomes.items()}
+        reports = [outcome["report"] for outcome in outcomes.values()]
+        for_kubespray = any(report["status"] == "read" and report["output"] == "kubespray" for report in reports)
+        return {
+            "summary": summary,
+            "by_host": as_lines({**json.loads(self.variables["ainic_batch"]["earlier_results"]), **results}),
+            "failures": as_lines({host: results[host] for host in errors}),
+            "skip_kubespray": bool(self.task.run_once) and (self.task.args["audit"] or not for_kubespray),
+            "skip_failure": bool(self.task.run_once) and not errors,
+        }
+
+    def report(
+        self, outcomes: dict[str, Outcome], clusters: list[ClusterOutcome], errors: dict[str, str], verbose: bool
+    ) -> tuple[Untyped, dict[str, str]]:
+        """The reports hold every host that the play has audited so far. Return the summary, and who fails and why."""
+        memos = memos_of(self)
+        audited = {host: outcome for memo in memos for host, outcome in memo["audited"].items()}
+        report = build_report(
+            {**audited, **outcomes}, [*(c for memo in memos for c in memo["audited_clusters"]), *clusters]
+        )
+        kinds = names_by_reason(
+            (f["kind"], f["host"]) for f in report["findings"] if f["host"] and f["host"] in outcomes
+        )
+        errors = {**{host: f"The audit found {', '.join(dict.fromkeys(kinds[host]))}" for host in kinds}, **errors}
+        try:
+            folder = Variables(self).settings("ainic_report_dir")["report_dir"]
+            paths = write_reports(report, os.path.abspath(os.path.expanduser(folder)))
+        except AinicError as error:
+            paths, errors = [], dict.fromkeys(outcomes, str(error))
+        return dict(summarize_audit(report, clusters, paths, verbose)), errors

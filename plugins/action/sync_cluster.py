@@ -1,93 +1,69 @@
-"""For each cluster: run k8s_node_labels on its hosts, and leave the outcome for the summary."""
+"""For each cluster: compare the Nodes with their hosts, and patch them if this call may write."""
 
 from __future__ import annotations
 
-import base64
-import os
-import sys
+import json
 from pathlib import Path
 
-from ansible.errors import AnsibleError
-
-from ..plugin_utils._addressing import CONTROLLER
+from ..module_utils._errors import AinicError
+from ..module_utils._model import ClusterJob, ClusterResult, Fallback
+from ..module_utils._publish.credentials import NO_CREDENTIALS
+from ..module_utils._publish.kubernetes_core import run_job
+from ..module_utils._publish.sync import empty_result
+from ..plugin_utils._ansible import Step, Untyped
+from ..plugin_utils._credentials import CONTROLLER, open_kubeconfig
 from ..plugin_utils._kubespray import api_addresses
-from ..plugin_utils._spool import Spool
-from ..plugin_utils._step import Step
+from ..plugin_utils._records import Cluster, ClusterGroup, HostReport, batch_of
 
 
 class ActionModule(Step):
-    _VALID_ARGS = frozenset({"cluster"})
+    _VALID_ARGS = frozenset({"group", "write"})
 
-    def perform(self, task_vars: dict, spool: Spool) -> dict:
-        cluster = spool.load("cluster", self._task.args["cluster"])
-        records = [spool.load("host", host) for host in cluster["hosts"]]
-        audit = records[0]["audit"]
-        reply: dict
+    def perform(self) -> Untyped:
         try:
-            options = {
-                "hosts": [record["request"] for record in records],
-                "kubeconfig": self.kubeconfig(cluster),
-                "context": cluster["context"],
-                "fallback": None if cluster["kubeconfig"] else self.fallback(cluster, task_vars),
-                "request_timeout": max(record["api_timeout"] for record in records),
-                "survey": audit,
-            }
-        except AnsibleError as error:
-            reply = {"failed": True, "msg": f"The kubeconfig is unusable: {error.message.splitlines()[0]}"}
-        else:
-            if cluster["api_host"] == CONTROLLER:
-                self.run_as_the_controller(task_vars)
-            # Otherwise the module's arguments, with the credential among them, would pass through a file.
-            self._connection.always_pipeline_modules = True
-            reply = self.call("k8s_node_labels", options, task_vars)
+            result = self.sync(json.loads(self.task.args["group"]))
+        except AinicError as error:
+            result = empty_result(str(error))
+        if result["error"] == NO_CREDENTIALS:
+            problems = [reply["msg"] for reply in self.admin_conf_replies() if "msg" in reply]
+            result["error"] = ". ".join([NO_CREDENTIALS, *problems[:1], "Set ainic_kubeconfig"])
+        # The task never fails or changes: that is for each host to do.
+        return {"result": json.dumps(result)}
 
-        cluster.update({key: reply.get(key) for key in ("credentials", "server", "unclaimed_nodes")})
-        # By position, because Ansible may have masked a name that resembles a secret.
-        cluster["results"] = dict(zip(cluster["hosts"], reply.get("hosts", [])))
-        if "hosts" not in reply:
-            cluster["error"] = reply["msg"]
-        if "credentials" in reply and not reply["credentials"]:
-            problem = admin_conf_problem(task_vars)
-            cluster["error"] += f"{problem and f', and {problem}'}. Set ainic_kubeconfig"
-            cluster["missing"] = not problem
-        spool.save("cluster", cluster["number"], cluster)
-        # The task never fails: other clusters must have their turn, and the summary tells each error once.
-        return {"changed": bool(reply.get("changed")), "diff": [] if audit else reply.get("diff", [])}
-
-    def kubeconfig(self, cluster: dict) -> str | None:
+    def sync(self, group: ClusterGroup) -> ClusterResult:
+        reports: dict[str, HostReport] = json.loads(self.variables["ainic_batch"]["reports"])
+        targets = [target for host in group["hosts"] if (target := reports[host]["target"])]
+        cluster, is_local = group["cluster"], group["cluster"]["api_host"] == CONTROLLER
         path = cluster["kubeconfig"]
-        if path and cluster["api_host"] == CONTROLLER:
-            if not os.path.isfile(path):
-                raise AnsibleError(f"there is no file {path}")
-            return str(self._loader.get_real_file(path))  # It may be encrypted with Ansible Vault.
-        return str(path) if path else None
+        job: ClusterJob = {
+            "options": {
+                "kubeconfig": open_kubeconfig(self, path) if path and is_local else path,
+                "context": cluster["context"],
+            },
+            "fallback": None if path else self.fallback(cluster),
+            "timeout": max(target["cluster"]["timeout"] for target in targets),
+            "mode": "compare" if not self.task.args["write"] else "check" if self.task.check_mode else "write",
+            "requests": [target["request"] for target in targets],
+            "batch": batch_of(self, group["key"]),
+        }
+        if is_local:
+            # In this process, so that no credential is copied and the client is imported once for all batches.
+            self.adopt_environment()
+            return run_job(job)
+        self.keep_arguments_off_disk()
+        result: ClusterResult = json.loads(self.call("sync_cluster", {"job": json.dumps(job)})["result"])
+        return result
 
-    def fallback(self, cluster: dict, task_vars: dict) -> dict | None:
-        if cluster["artifacts"]:
-            content = Path(self._loader.get_real_file(cluster["artifacts"])).read_text(errors="replace")
-            return {"name": cluster["artifacts"], "content": content}
-        for reply in task_vars["ainic_admin_conf"].get("results", []):
-            if "content" in reply:
-                source = reply["ainic_source"]
-                return {
-                    "name": f"{source['host']}:{source['path']}",
-                    "content": base64.b64decode(reply["content"]).decode(errors="replace"),
-                    "addresses": api_addresses(task_vars, source["host"]),
-                }
-        return None
+    def fallback(self, cluster: Cluster) -> Fallback | None:
+        if not cluster["artifacts"]:
+            return next((json.loads(r["fallback"]) for r in self.admin_conf_replies() if "fallback" in r), None)
+        opened = open_kubeconfig(self, cluster["artifacts"])
+        return {
+            "name": cluster["artifacts"],
+            "content": Path(opened).read_text(errors="replace") if isinstance(opened, str) else json.dumps(opened),
+            "addresses": api_addresses(self.variables),
+            "own_server_first": True,
+        }
 
-    def run_as_the_controller(self, task_vars: dict) -> None:
-        """The hosts' ansible_become and ansible_python_interpreter would follow the task to localhost."""
-        self._connection.become = None
-        task_vars["ansible_delegated_vars"][CONTROLLER]["ansible_python_interpreter"] = sys.executable
-        # A local module starts in the playbook's folder, where a relative KUBECONFIG would mean something else.
-        self._loader.set_basedir(os.getcwd())
-
-
-def admin_conf_problem(task_vars: dict) -> str:
-    """Say why the control plane gave no admin.conf, unless it is plain that there is none."""
-    replies = task_vars["ainic_admin_conf"].get("results", [])
-    not_there = replies and all("not found" in str(reply.get("msg", "")).lower() for reply in replies)
-    if not_there or not task_vars["ainic_run"]["has_control_plane"]:
-        return ""
-    return "no control plane host could be reached and asked for admin.conf as root"
+    def admin_conf_replies(self) -> list[Untyped]:
+        return list(self.variables["ainic_admin_conf"].get("results", []))

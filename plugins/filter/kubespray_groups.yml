@@ -6,7 +6,7 @@ DOCUMENTATION:
   author: nicfleet.ainic contributors
   description:
     - Kubespray builds C(k8s_cluster), and maps old group names such as C(kube-node), when it runs.
-    - The playbook C(nicfleet.ainic.kubespray_groups) does the same with this filter.
+    - The playbook C(nicfleet.ainic.kubespray_groups) does the same.
   positional: hosts
   options:
     _input:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
 from ..module_utils._errors import AinicError
-from ..module_utils._rules import desired
+from ..module_utils._model import Policy
 from ..module_utils._rules.catalog import DEFAULT_DOMAIN
 from ..module_utils._rules.class_syntax import parse_classes
+from ..module_utils._rules.classes import class_key
+from ..module_utils._rules.desired import judge
 from ..module_utils._rules.node_labels import MAIN_VARIABLE, merge_layers
 from ..plugin_utils._kubespray import cluster_groups, kubespray_groups
+from ..plugin_utils._records import HostResult, host_result, line_of
 from ..plugin_utils._settings import plain
 
 
@@ -22,18 +25,30 @@ def desired_labels(
     classes: Any = None,
     domain: str = DEFAULT_DOMAIN,
     properties: list[str] | None = None,
-) -> dict:
-    facts = plain(facts)
-    if not isinstance(facts, dict) or "cards" not in facts:
+) -> dict[str, Any]:
+    if not isinstance(facts, Mapping) or "cards" not in facts:
         raise AnsibleFilterError("This filter takes ansible_facts.ainic, as nicfleet.ainic.ainic_facts sets it")
     try:
-        inventory = merge_layers({MAIN_VARIABLE: plain(node_labels)})
-        result = desired.desired_labels(
-            facts, inventory.labels, parse_classes(plain(classes or {})), domain, properties
-        )
+        policy: Policy = {
+            "domain": domain,
+            "properties": properties,
+            "classes": parse_classes(plain(classes or {})),
+            "node_labels": merge_layers({MAIN_VARIABLE: plain(node_labels)}).labels,
+        }
+        result = judge(plain(facts), policy)
     except AinicError as error:
         raise AnsibleFilterError(str(error)) from None
-    return {field: getattr(result, field) for field in ("labels", "keep", "remove", "classes", "notes")}
+    return {
+        "labels": result.desired["labels"],
+        "keep": result.desired["keep"],
+        "remove": [class_key(name) for name, verdict in result.classes.items() if verdict["member"] is False],
+        "classes": result.classes,
+        "notes": result.notes,
+    }
+
+
+def result_of(lines: str, host: str) -> HostResult:
+    return line_of(lines, host) or host_result(None)
 
 
 def nic_labels(facts: Any, domain: str = DEFAULT_DOMAIN, properties: list[str] | None = None) -> dict[str, str]:
@@ -41,10 +56,11 @@ def nic_labels(facts: Any, domain: str = DEFAULT_DOMAIN, properties: list[str] |
 
 
 class FilterModule:
-    def filters(self) -> dict[str, Callable]:
+    def filters(self) -> dict[str, Callable[..., object]]:
         return {
             "cluster_groups": cluster_groups,
             "desired_labels": desired_labels,
             "kubespray_groups": kubespray_groups,
             "nic_labels": nic_labels,
+            "result_of": result_of,
         }

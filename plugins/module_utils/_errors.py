@@ -21,3 +21,7 @@ def excerpt(text: object, limit: int = 300) -> str:
     """Quote foreign text for a message: short, on one line, without control characters."""
     quoted = repr(text)
     return quoted if len(quoted) <= limit else quoted[:limit] + "..."
+
+
+def first_few(names: list[str], most: int = 10) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

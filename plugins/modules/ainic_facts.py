@@ -25,6 +25,10 @@ options:
     description: Return only RV(ansible_facts.ainic.identity), and leave the cards alone.
     type: bool
     default: false
+  installed_by:
+    description: Also return C(installed), which is what this owner's earlier runs left on the host.
+    type: str
+    version_added: 2.0.0
   as_json:
     description: Return the facts as JSON text, which Ansible carries faster, and give no warnings.
     type: bool
@@ -104,27 +108,31 @@ ansible_facts:
 """
 
 import json
+from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._errors import AinicError
-from ..module_utils._host.discovery import DISCOVERY_ARGUMENTS, discover
-from ..module_utils._host.machine import read_identity
+from ..module_utils._sources.discovery import DISCOVERY_ARGUMENTS, discover, discovery_options
+from ..module_utils._sources.installed import read_installed
+from ..module_utils._sources.machine import read_identity
 
 ARGUMENTS = {
     **DISCOVERY_ARGUMENTS,
     "identity_only": {"type": "bool", "default": False},
+    "installed_by": {},
     "as_json": {"type": "bool", "default": False},
 }
 
 
 def main() -> None:
     module = AnsibleModule(argument_spec=ARGUMENTS, supports_check_mode=True)
-    options = {name: module.params[name] for name in DISCOVERY_ARGUMENTS}
+    options, owner = discovery_options(module.params), module.params["installed_by"]
     try:
-        facts: dict = (
-            {"identity": read_identity(options["root"])} if module.params["identity_only"] else discover(**options)
-        )
+        only_identity = module.params["identity_only"]
+        facts: dict[str, Any] = {"identity": read_identity(options["root"])} if only_identity else {**discover(options)}
+        if owner:
+            facts["installed"] = read_installed(options["root"], owner)
     except AinicError as error:
         module.fail_json(msg=str(error))
     if module.params["as_json"]:

@@ -12,10 +12,11 @@ author: nicfleet.ainic contributors (!UNKNOWN)
 description:
   - Finds each host's Node, and patches those that differ, several at a time and each in one write.
     Up to five hosts are looked up by name; for more, the Nodes are listed once, in pages.
-  - Records the keys that it manages in the annotation C(nicfleet/managed-labels), and removes them when they are
-    no longer wanted. It never removes other labels, and never creates a Node.
-  - Stops before its first write if it would remove labels from more than 5 Nodes and more than a fifth of the cluster,
-    or if AMD's labeller or network operator would erase the labels again.
+  - Records the keys that it manages in an annotation of its O(owner), and removes them when they are no longer
+    wanted and no other owner holds them. It never removes other labels, and never creates a Node.
+  - Holds back a removal that would hit more than a fifth of the Nodes that have the label, writes all else,
+    and fails those hosts.
+  - Stops before its first write if AMD's labeller or network operator would erase the labels again.
   - A problem with one host does not keep the others from being labelled. The module then fails, with all results.
 requirements:
   - Python 3.9 or newer
@@ -64,8 +65,8 @@ options:
         type: dict
         default: {}
       allow_mass_removal:
-        description: Do not count this Node towards the stop on mass removal.
-        type: bool
+        description: V(true), or a list of the keys that may leave this Node however many others lose them.
+        type: raw
         default: false
       system_uuid:
         description: The host's system UUID. A Node that shows another gets no write.
@@ -76,6 +77,13 @@ options:
       boot_id:
         description: The host's boot ID. An equal one always confirms the Node.
         type: str
+  owner:
+    description:
+      - Whose labels these are. Give each task that labels the same Nodes its own.
+      - The role's owner is V(default), unless C(ainic_owner) names another.
+    type: str
+    default: module
+    version_added: 2.0.0
   fallback:
     description:
       - A kubeconfig to use if neither the options nor the environment give credentials. It goes before
@@ -103,7 +111,7 @@ options:
     type: float
     default: 30
   survey:
-    description: Only compare. Writes nothing, skips both stops, and returns RV(unclaimed_nodes).
+    description: Only compare. Writes nothing, holds nothing back, and returns RV(unclaimed_nodes).
     type: bool
     default: false
 notes:
@@ -165,13 +173,17 @@ server:
   sample: https://192.0.2.10:6443
 """
 
-from ansible_collections.kubernetes.core.plugins.module_utils.args_common import AUTH_ARG_SPEC
-from ansible_collections.kubernetes.core.plugins.module_utils.k8s.core import AnsibleK8SModule
+from typing import Any
 
-from ..module_utils._cluster.api import Api
-from ..module_utils._cluster.credentials import NoCredentials, choose
-from ..module_utils._cluster.sync import sync
+from ansible.module_utils.basic import AnsibleModule
+from ansible_collections.kubernetes.core.plugins.module_utils.args_common import AUTH_ARG_SPEC
+
 from ..module_utils._errors import AinicError
+from ..module_utils._model import ClusterJob, Fallback, NodeRequest, NodeResult
+from ..module_utils._publish.holding import parse_allowed
+from ..module_utils._publish.kubernetes_core import run_job
+from ..module_utils._publish.ownership import check_owner
+from ..module_utils._rules.desired import given_labels
 
 HOST_OPTIONS = {
     "name": {"required": True},
@@ -182,7 +194,7 @@ HOST_OPTIONS = {
     "remove": {"type": "list", "elements": "str", "default": []},
     "catalog_domain": {},
     "kubespray_spellings": {"type": "dict", "default": {}},
-    "allow_mass_removal": {"type": "bool", "default": False},
+    "allow_mass_removal": {"type": "raw", "default": False},
     "system_uuid": {},
     "machine_id": {},
     "boot_id": {},
@@ -195,51 +207,77 @@ FALLBACK_OPTIONS = {
 ARGUMENTS = {
     **AUTH_ARG_SPEC,
     "hosts": {"type": "list", "elements": "dict", "required": True, "options": HOST_OPTIONS},
+    "owner": {"default": "module"},
     "fallback": {"type": "dict", "options": FALLBACK_OPTIONS},
     "request_timeout": {"type": "float", "default": 30},
     "survey": {"type": "bool", "default": False},
 }
 
 
-def label_diff(result: dict) -> dict:
-    diff = {}
-    for side in ("before", "after"):
-        diff[f"{side}_header"] = f"Node {result['node']}"
-        diff[side] = "".join(f"{key}={c[side]}\n" for key, c in result["changes"].items() if c[side] is not None)
-    return diff
+def as_request(host: dict[str, Any], owner: str) -> NodeRequest:
+    desired = given_labels(host["labels"] if host["state"] == "present" else {}, host["catalog_domain"], host["remove"])
+    desired["keep"] = host["keep"] if host["state"] == "present" else []
+    desired["spellings"] = host["kubespray_spellings"]
+    return {
+        "host": host["name"],
+        "owner": owner,
+        "state": host["state"],
+        "desired": desired,
+        "allowed": parse_allowed(host["allow_mass_removal"]),
+        "identity": {
+            "names": host["node_names"] or [host["name"]],
+            "system_uuid": host["system_uuid"],
+            "machine_id": host["machine_id"],
+            "boot_id": host["boot_id"],
+        },
+        "needs_witness": False,
+    }
+
+
+def label_diff(result: NodeResult) -> dict[str, str]:
+    changes = result["changes"].items()
+    return {
+        **dict.fromkeys(("before_header", "after_header"), f"Node {result['node']}"),
+        "before": "".join(f"{key}={change['before']}\n" for key, change in changes if change["before"] is not None),
+        "after": "".join(f"{key}={change['after']}\n" for key, change in changes if change["after"] is not None),
+    }
 
 
 def main() -> None:
-    module = AnsibleK8SModule(argument_spec=ARGUMENTS, supports_check_mode=True, check_k8s=False, check_pyyaml=False)
+    module = AnsibleModule(argument_spec=ARGUMENTS, supports_check_mode=True)
     params = module.params
-    # Ansible takes longer to carry thousands of labels back than the server takes to write them.
-    result: dict = {"invocation": {}}
+    fallback: Fallback | None = params["fallback"]
     try:
-        if params["fallback"]:
-            module.requires("kubernetes")  # It brings the YAML parser.
-        if params["request_timeout"] <= 0:
-            raise AinicError("The API time-out must be above 0 seconds")
-        credentials = choose(params)
-        module.requires("kubernetes", "28.1.0")
-        result["credentials"] = credentials.source
-        api = Api(module, credentials, params["request_timeout"])
-        result["server"] = api.server
-        hosts, result["unclaimed_nodes"] = sync(api, params["hosts"], not module.check_mode, params["survey"])
-    except NoCredentials as error:
-        module.fail_json(msg=str(error), credentials=None)
+        check_owner(params["owner"])
+        job: ClusterJob = {
+            "options": {name: params[name] for name in AUTH_ARG_SPEC},
+            "fallback": {**fallback, "own_server_first": False} if fallback else None,
+            "timeout": params["request_timeout"],
+            "mode": "compare" if params["survey"] else "check" if module.check_mode else "write",
+            "requests": [as_request(host, params["owner"]) for host in params["hosts"]],
+            "batch": {"countable": True, "earlier": [], "witnessed": False, "inventory_size": 0},
+        }
     except AinicError as error:
-        module.fail_json(msg=str(error), **result)
+        module.fail_json(msg=str(error))
+    cluster = run_job(job)
+    # Ansible takes longer to carry thousands of labels back than the server takes to write them.
+    reply: dict[str, Any] = {"invocation": {}, "credentials": cluster["credentials"], "server": cluster["server"]}
+    if cluster["error"]:
+        module.fail_json(msg=cluster["error"], **reply)
 
-    result.update(hosts=hosts, changed=not params["survey"] and any(host["changed"] for host in hosts))
+    results = [(host["name"], cluster["results"][host["name"]]) for host in params["hosts"]]
+    reply["hosts"] = [
+        {"name": name, **{field: value for field, value in result.items() if field != "changes" or params["survey"]}}
+        for name, result in results
+    ]
+    reply["unclaimed_nodes"] = cluster["unclaimed_nodes"]
+    reply["changed"] = not params["survey"] and any(result["changed"] for _name, result in results)
     if module._diff:
-        result["diff"] = [label_diff(host) for host in hosts if host["changes"]]
-    if not params["survey"]:
-        for host in hosts:
-            del host["changes"]
-    failures = [f"{host['name']}: {host['error']}" for host in hosts if host["error"]]
+        reply["diff"] = [label_diff(result) for _name, result in results if result["changes"]]
+    failures = [f"{name}: {result['error']}" for name, result in results if result["error"]]
     if failures:
-        module.fail_json(msg=f"{len(failures)} of {len(hosts)} hosts failed. {' | '.join(failures[:5])}", **result)
-    module.exit_json(**result)
+        module.fail_json(msg=f"{len(failures)} of {len(results)} hosts failed. {' | '.join(failures[:5])}", **reply)
+    module.exit_json(**reply)
 
 
 if __name__ == "__main__":

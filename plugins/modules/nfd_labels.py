@@ -85,14 +85,14 @@ notes:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._atomic import update_file
 from ..module_utils._errors import AinicError
-from ..module_utils._host.discovery import DISCOVERY_ARGUMENTS
-from ..module_utils._nfd.feature_file import plan_refresh
-from ..module_utils._nfd.timer import update_timer
+from ..module_utils._publish.nfd_refresh import HostSettings, plan_refresh
+from ..module_utils._publish.timer import update_timer
 from ..module_utils._rules.catalog import DEFAULT_DOMAIN
 from ..module_utils._rules.class_syntax import parse_classes
 from ..module_utils._rules.node_labels import MAIN_VARIABLE, merge_layers
+from ..module_utils._sources.discovery import DISCOVERY_ARGUMENTS, discovery_options
+from ..module_utils._sources.installed import DEFAULT_OWNER
 
 ARGUMENTS = {
     **DISCOVERY_ARGUMENTS,
@@ -108,31 +108,31 @@ ARGUMENTS = {
 
 def main() -> None:
     module = AnsibleModule(argument_spec=ARGUMENTS, supports_check_mode=True)
-    config = dict(module.params)
-    hold_removals = config.pop("hold_removals")
-
-    def systemctl(*words: str) -> None:
-        module.run_command([module.get_bin_path("systemctl", required=True), *words], check_rc=True)
-
+    params = module.params
     try:
-        config["classes"] = parse_classes(config["classes"])
-        config["node_labels"] = merge_layers({MAIN_VARIABLE: config["node_labels"]}).labels
-        refresh = plan_refresh(config)
-        held = hold_removals and bool(refresh.removed)
+        settings: HostSettings = {
+            "owner": DEFAULT_OWNER,
+            "discovery": discovery_options(params),
+            "policy": {
+                "domain": params["domain"],
+                "properties": params["properties"],
+                "classes": parse_classes(params["classes"]),
+                "node_labels": merge_layers({MAIN_VARIABLE: params["node_labels"]}).labels,
+            },
+        }
+        refresh = plan_refresh(settings, params["state"])
+        removed = sorted(refresh.before.labels.keys() - refresh.after.labels.keys())
+        held = params["hold_removals"] and bool(removed)
         write = not (module.check_mode or held)
         # The timer comes first, or a refresh with its old options could undo this one.
-        timer_differs = update_timer(config, config["timer"] and config["state"] == "present", write, systemctl)
-        file_differs = update_file(refresh.path, refresh.content, write)
+        timer_differs = update_timer(module, settings, params["timer"] and params["state"] == "present", write)
+        file_differs = refresh.write(settings, write)
     except AinicError as error:
         module.fail_json(msg=str(error))
-    result = {
-        "changed": (timer_differs or file_differs) and not held,
-        "removed": refresh.removed,
-        "notes": refresh.notes,
-    }
+    result = {"changed": (timer_differs or file_differs) and not held, "removed": removed, "notes": refresh.notes}
     if module._diff and not held:
-        result["diff"] = {"before": refresh.before, "after": refresh.after}
-    module.exit_json(labels=refresh.after, **result)
+        result["diff"] = {"before": refresh.before.labels, "after": refresh.after.labels}
+    module.exit_json(labels=refresh.after.labels, **result)
 
 
 if __name__ == "__main__":

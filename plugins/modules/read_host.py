@@ -11,17 +11,15 @@ version_added: 1.0.0
 author: nicfleet.ainic contributors (!UNKNOWN)
 description:
   - A step of the role C(nicfleet.ainic.label_nodes). It may change in any release, so call the role instead.
-  - Runs M(nicfleet.ainic.ainic_facts), or M(nicfleet.ainic.nfd_labels), with the host's variables.
 options:
-  job:
-    description: V(audit) keeps what the report needs. V(remove) writes an NFD file that V(label) held back.
-    type: str
-    choices: [label, audit, remove]
+  audit:
+    description: Whether to keep what an audit needs.
+    type: bool
     required: true
 """
 
 EXAMPLES = r"""
 - name: Read one host and compute its labels
   nicfleet.ainic.read_host:
-    job: label
+    audit: false
 """

@@ -6,15 +6,20 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: summarize
-short_description: Sum up a run (internal)
+short_description: Sum up a batch (internal)
 version_added: 1.0.0
 author: nicfleet.ainic contributors (!UNKNOWN)
 description:
   - A step of the role C(nicfleet.ainic.label_nodes). It may change in any release, so call the role instead.
-  - Counts the results and, for an audit, writes the reports.
+options:
+  audit:
+    description: Whether to write the audit's reports.
+    type: bool
+    required: true
 """
 
 EXAMPLES = r"""
-- name: Sum up a run
+- name: Sum up a batch
   nicfleet.ainic.summarize:
+    audit: false
 """

@@ -6,21 +6,35 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: sync_cluster
-short_description: Compare one cluster with its hosts (internal)
+short_description: Compare one cluster's Nodes with their hosts, and patch them (internal)
 version_added: 1.0.0
 author: nicfleet.ainic contributors (!UNKNOWN)
 description:
   - A step of the role C(nicfleet.ainic.label_nodes). It may change in any release, so call the role instead.
-  - Runs M(nicfleet.ainic.k8s_node_labels) for the hosts of one cluster.
 options:
-  cluster:
-    description: The number that M(nicfleet.ainic.gather_hosts) gave the cluster.
-    type: int
+  job:
+    description: For C(ainic_api_host), the job as JSON. The role gives the action C(group) and C(write) instead.
+    type: str
     required: true
 """
 
 EXAMPLES = r"""
-- name: Compare one cluster with its hosts
+- name: Compare one cluster's Nodes with their hosts, and patch them
   nicfleet.ainic.sync_cluster:
-    cluster: 0
+    job: "{{ job }}"
 """
+
+import json
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._publish.kubernetes_core import run_job
+
+
+def main() -> None:
+    module = AnsibleModule(argument_spec={"job": {"required": True, "no_log": True}}, supports_check_mode=True)
+    module.exit_json(result=json.dumps(run_job(json.loads(module.params["job"]))))
+
+
+if __name__ == "__main__":
+    main()

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Collection, Mapping
+import re
+import shlex
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleError
 
-from ..module_utils._errors import AinicError
-from ._settings import Variables
+Groups = Mapping[str, list[str]]
 
 OLD_GROUP_NAMES = {
     "kube_control_plane": "kube-master",
@@ -21,19 +21,20 @@ OLD_GROUP_NAMES = {
 }
 CLUSTER_PARTS = ("k8s_cluster", "kube_control_plane", "kube_node", "calico_rr")
 CONTROL_PLANE_ADDRESSES = ("access_ip", "ip", "access_ip6", "ip6", "ansible_host", "inventory_hostname")
+BASTION = "bastion"
 
 
-def _members(groups: Mapping, *names: str) -> dict[str, None]:
+def _members(groups: Groups, *names: str) -> dict[str, None]:
     """The hosts of these groups under either name, in the inventory's order."""
     spellings = [spelling for name in names for spelling in (name, OLD_GROUP_NAMES[name])]
     return dict.fromkeys(host for spelling in spellings for host in groups.get(spelling, []))
 
 
-def cluster_groups(groups: Mapping) -> list[str]:
+def cluster_groups(groups: Groups) -> list[str]:
     return [name for part in CLUSTER_PARTS for name in (part, OLD_GROUP_NAMES[part]) if name in groups] or ["all"]
 
 
-def _missing_groups(group_names: Collection[str]) -> list[str]:
+def missing_groups(group_names: Collection[str]) -> list[str]:
     """The groups that Kubespray would add a host of these groups to."""
     meant = {new for new, old in OLD_GROUP_NAMES.items() if new in group_names or old in group_names}
     if meant.intersection(CLUSTER_PARTS):
@@ -41,50 +42,61 @@ def _missing_groups(group_names: Collection[str]) -> list[str]:
     return sorted(meant.difference(group_names))
 
 
-def kubespray_groups(groups: Mapping, hosts: list[str]) -> dict[str, list[str]]:
-    # A control plane host may be asked for admin.conf even from outside --limit.
+def kubespray_groups(groups: Groups, hosts: list[str]) -> dict[str, list[str]]:
     group_names: dict[str, list[str]] = {host: [] for host in (*hosts, *_members(groups, "kube_control_plane"))}
     for group in (*OLD_GROUP_NAMES, *OLD_GROUP_NAMES.values()):
         for host in group_names.keys() & set(groups.get(group, [])):
             group_names[host].append(group)
-    return {host: missing for host, names in group_names.items() if (missing := _missing_groups(names))}
+    return {host: missing for host, names in group_names.items() if (missing := missing_groups(names))}
 
 
-def check_group_vars_loaded(task_vars: dict) -> None:
-    """node_labels that did not load would pass for labels to remove."""
-    folders = [Path(task_vars[name], "group_vars") for name in ("inventory_dir", "playbook_dir") if task_vars.get(name)]
-    for group in _missing_groups(task_vars["group_names"]):
-        if any(path.stem == group for folder in folders for path in folder.glob(f"{group}*")):
-            raise AinicError(
-                f"group_vars/{group} is not loaded, as Kubespray builds that group at run time. "
-                "Import the playbook nicfleet.ainic.kubespray_groups first"
-            )
+def is_stray(variables: Mapping[str, Any], host: str) -> bool:
+    """With -i FOLDER, Ansible takes each secret in Kubespray's credentials/ for the name of a host."""
+    may_be_secret = len(host) >= 15 and host.isalnum()
+    return may_be_secret and Path(variables["hostvars"][host].get("inventory_file") or "").parent.name == "credentials"
 
 
-def hosts_left_out(groups: Mapping) -> list[str]:
+def hosts_left_out(variables: Mapping[str, Any]) -> list[str]:
     """Hosts with no part in a Kubespray cluster, which often means a mistyped group."""
-    placed = {host for group in (*cluster_groups(groups), "etcd", "bastion") for host in groups.get(group, [])}
-    return [host for host in groups["all"] if host not in placed and host not in ("bastion", "localhost")]
+    groups = variables["groups"]
+    placed = {host for group in (*cluster_groups(groups), "etcd", BASTION) for host in groups.get(group, [])}
+    placed.update((BASTION, "localhost"))
+    return [host for host in groups["all"] if host not in placed and not is_stray(variables, host)]
 
 
-def artifacts_kubeconfig(variables: Variables) -> str | None:
-    inventory = variables.get("inventory_dir")
-    folder = variables.get("artifacts_dir") or (inventory and f"{inventory}/artifacts")
-    return os.path.realpath(f"{folder}/admin.conf") if folder and os.path.isfile(f"{folder}/admin.conf") else None
+def bastion_arguments(variables: Mapping[str, Any], delegate: str | None, option: Callable[[str], Any]) -> str:
+    """Send SSH through the host named bastion, unless the inventory or the SSH arguments choose the way."""
+    if BASTION not in variables["groups"]["all"] or (delegate or variables["inventory_hostname"]) == BASTION:
+        return ""
+    own = variables["hostvars"][delegate] if delegate else variables
+    given = " ".join(option(name) or "" for name in ("ssh_args", "ssh_common_args", "ssh_extra_args"))
+    if "ansible_ssh_common_args" in own or re.search(r"(?i:ProxyCommand|ProxyJump)|(^|\s)-J", given):
+        return ""
+    bastion = variables["hostvars"][BASTION]
+    command = [option("ssh_executable"), *shlex.split(option("ssh_common_args") or "")]
+    for flag, value in (
+        ("-p", _lookup(bastion, "ansible_port")),
+        ("-l", _lookup(bastion, "ansible_user") or option("remote_user")),
+        ("-i", _lookup(bastion, "ansible_ssh_private_key_file") or option("private_key_file")),
+        ("-o", None if option("host_key_checking") else "StrictHostKeyChecking=no"),
+    ):
+        command += [flag, str(value)] if value else []
+    address = shlex.quote(str(_lookup(bastion, "ansible_host") or BASTION))
+    return "-o " + shlex.quote(f"ProxyCommand={shlex.join(command).replace('%', '%%')} -W '[%h]:%p' -- {address}")
 
 
-def admin_conf_sources(task_vars: dict) -> list[dict]:
-    hostvars = task_vars["hostvars"]
-    return [
-        {"host": host, "path": f"{_lookup(hostvars[host], 'kube_config_dir') or '/etc/kubernetes'}/admin.conf"}
-        for host in _members(task_vars["groups"], "kube_control_plane")
-    ]
+def control_plane(groups: Groups) -> list[str]:
+    return list(_members(groups, "kube_control_plane"))
 
 
-def api_addresses(task_vars: dict, first: str) -> list[str]:
+def admin_conf_path(variables: Mapping[str, Any], host: str) -> str:
+    return f"{_lookup(variables['hostvars'][host], 'kube_config_dir') or '/etc/kubernetes'}/admin.conf"
+
+
+def api_addresses(task_vars: Mapping[str, Any], *first: str) -> list[str]:
     """Where the API server may be seen from outside. Without a port, admin.conf's own applies."""
     addresses = []
-    for host in dict.fromkeys([first, *_members(task_vars["groups"], "kube_control_plane")]):
+    for host in dict.fromkeys([*first, *control_plane(task_vars["groups"])]):
         variables = task_vars["hostvars"][host]
         port = _lookup(variables, "kube_apiserver_port")
         balancer = _lookup(variables, "loadbalancer_apiserver")
@@ -99,7 +111,7 @@ def _address(host: str, port: object) -> str:
     return (f"[{host}]" if ":" in host else host) + (f":{port}" if port else "")
 
 
-def _lookup(variables: Mapping, name: str) -> Any:
+def _lookup(variables: Mapping[str, Any], name: str) -> Any:
     try:
         value = variables.get(name)
     except AnsibleError:

@@ -3,27 +3,53 @@
 from __future__ import annotations
 
 import difflib
-import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, cast
 
 import yaml
 from ansible.errors import AnsibleError
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
+from ..module_utils._deadline import time_limit
 from ..module_utils._errors import AinicError
-from ..module_utils._rules.class_syntax import ClassError, parse_classes
+from ..module_utils._model import DiscoveryOptions
+from ..module_utils._rules.class_syntax import parse_classes
 from ..module_utils._rules.node_labels import LAYER_PREFIX, MAIN_VARIABLE, is_label_variable
+from ._ansible import Step, Untyped
 
 PREFIX = "ainic_"
-TEMPLATE = re.compile(r"\{[{%].*?[%}]\}")
-ANSIBLE_VARIABLE = re.compile(r"\bansible_\w+")
-CONNECTION_VARIABLES = ("ansible_host", "ansible_port", "ansible_user")
+TEMPLATE = re.compile(r"\{[{%#]")
+# Not worth following, or named like facts without being any.
+NOT_FACTS = ("hostvars", "groups", "vars", "ansible_host", "ansible_port", "ansible_user")
+FACT_SECONDS = 120
 ROLE_FOLDER = Path(__file__).parents[2] / "roles/label_nodes"
 # Loaded on import, which happens once, before Ansible forks a worker for each host.
 OPTIONS = yaml.safe_load((ROLE_FOLDER / "meta/argument_specs.yml").read_bytes())["argument_specs"]["main"]["options"]
+DEFAULTS = {name: option.get("default") for name, option in OPTIONS.items()}
+
+
+class Settings(DiscoveryOptions):
+    """The role's options, without their prefix."""
+
+    enabled: bool
+    state: Literal["present", "absent"]
+    output: Literal["kubernetes", "kubespray", "nfd"]
+    owner: str
+    label_domain: str
+    properties: list[str] | None
+    classes: dict[str, object]
+    allow_mass_removal: object
+    kubeconfig: str | None
+    context: str | None
+    api_host: str | None
+    api_timeout: float
+    node_name: str | None
+    nfd_timer: bool
+    expected_count: int | None
+    audit_cluster: bool
+    report_dir: str
 
 
 def _is_omitted(value: Any) -> bool:
@@ -33,100 +59,91 @@ def _is_omitted(value: Any) -> bool:
 
 def plain(value: Any) -> Any:
     """Strip Ansible's own types, which are slow to copy."""
+    if isinstance(value, str) or hasattr(value, "__ENCRYPTED__"):
+        return str.__str__(str(value))
     if isinstance(value, Mapping):
         return {plain(key): plain(item) for key, item in value.items() if not _is_omitted(item)}
     if isinstance(value, (list, tuple)):
         return [plain(item) for item in value]
-    if isinstance(value, str) or hasattr(value, "__ENCRYPTED__"):
-        return str.__str__(str(value))
     return int(value) if isinstance(value, int) and not isinstance(value, bool) else value
 
 
-def first_class_mistake(task_vars: dict) -> str:
-    """Check the classes that the inventory gives each host of the play. Each host checks those of the play itself."""
-    for host in task_vars["ansible_play_hosts"]:
-        try:
-            classes = plain(task_vars["hostvars"][host].get("ainic_classes"))
-            if isinstance(classes, (dict, list)) and "{{" not in repr(classes):
-                parse_classes(classes)
-        except ClassError as error:
-            return str(error)
-        except AnsibleError:
-            continue  # They use the play's variables, which only the host's own task can see.
-    return ""
-
-
 class Variables:
-    def __init__(self, templar: Any, task_vars: dict) -> None:
-        self._templar = templar
-        self._task_vars = task_vars
+    def __init__(self, step: Step) -> None:
+        self._step = step
         self._has_facts = False
 
     def get(self, name: str) -> Any:
-        if name not in self._task_vars:
+        if name not in self._step.variables:
             return None
         try:
             # Inside a mapping, every version of Ansible can leave out an `omit`.
-            return plain(self._templar.template({name: self._task_vars[name]})).get(name)
+            return plain(self._step.template({name: self._step.variables[name]})).get(name)
         except AnsibleError as error:
             raise AinicError(f"{name} cannot be templated: {error}") from error
 
-    def settings(self, *only: str) -> dict[str, Any]:
-        """Return the role's options without their prefix. An empty one has its default."""
-        options = {name: OPTIONS[name] for name in only or OPTIONS}
-        given = {name: value for name in options if (value := self.get(name)) not in (None, "")}
+    def settings(self, *only: str) -> Settings:
+        """An empty option has its default, and so have all but `only`, if that is given."""
+        if not only:
+            self._gather_facts_for(OPTIONS)
+        given = {name: value for name in only or OPTIONS if (value := self.get(name)) not in (None, "")}
         kubeconfig = given.get("ainic_kubeconfig", "")
         if not isinstance(kubeconfig, str) or "\n" in kubeconfig or kubeconfig.lstrip().startswith("{"):
             # A path is shown in the output, so this must never pass for one.
             raise AinicError("ainic_kubeconfig must be the path of a file, not its content. The file may be in a vault")
-        result = ArgumentSpecValidator(options).validate(given)
+        result = ArgumentSpecValidator({name: OPTIONS[name] for name in given}).validate(given)
         if any("ainic_classes" in message for message in result.error_messages):
             parse_classes(given["ainic_classes"])
         if result.error_messages:
             raise AinicError("; ".join(result.error_messages))
-        return {name.removeprefix(PREFIX): value for name, value in result.validated_parameters.items()}
+        values = {**DEFAULTS, **result.validated_parameters}
+        return cast("Settings", {name.removeprefix(PREFIX): value for name, value in values.items()})
 
-    def label_variables(self) -> dict[str, Any]:
-        return {name: self.get(name) for name in self._task_vars if is_label_variable(name)}
+    def label_variables(self) -> Untyped:
+        names = list(filter(is_label_variable, self._step.variables))
+        self._gather_facts_for(names)
+        return {name: self.get(name) for name in names}
 
-    def _untemplated_labels(self) -> str:
-        return repr([self._task_vars[name] for name in self._task_vars if is_label_variable(name)])
+    def _words_behind(self, names: Iterable[str]) -> set[str]:
+        """The words in these variables' templates, and in those of the variables that they name."""
+        words: set[str] = set()
+        pending = list(names)
+        for name in pending:
+            text = "" if name in NOT_FACTS or name.startswith("ansible_") else repr(self._step.variables.get(name))
+            fresh = set(re.findall(r"\w+", text)) - words if TEMPLATE.search(text) else set()
+            words |= fresh
+            pending += fresh
+        return words
 
-    def labels_need_facts(self) -> bool:
-        """Kubespray has gathered facts when it applies node_labels, so people use them there."""
-        used = ANSIBLE_VARIABLE.findall(" ".join(TEMPLATE.findall(self._untemplated_labels())))
-        return not self._has_facts and any(name not in CONNECTION_VARIABLES for name in used)
+    def _gather_facts_for(self, names: Iterable[str]) -> None:
+        """Kubespray has gathered facts when it applies node_labels, so people use them there.
 
-    def add_facts(self, facts: dict) -> None:
-        """For this task only. They are fresh, unlike a fact cache, which may be of another cluster's node1."""
-        short = {name if name == "ansible_local" else name.removeprefix("ansible_"): facts[name] for name in facts}
-        own = {name: value for name, value in facts.items() if name.startswith("ansible_")}
-        self._task_vars = {**self._task_vars, **own, "ansible_facts": short}
-        self._templar = self._templar.copy_with_new_env(available_variables=self._task_vars)
+        They are for this task only, and fresh, unlike a fact cache, which may be of another cluster's node1.
+        """
+        words = set() if self._has_facts else self._words_behind(names).difference(NOT_FACTS)
+        if not any(word.startswith("ansible_") for word in words):
+            return
+        with time_limit(FACT_SECONDS, f"Gathering the facts for the inventory's templates took over {FACT_SECONDS} s"):
+            found = self._step.call("ansible.builtin.setup", {"gather_subset": ["all"]})["ansible_facts"]
+        facts = {name: value for name, value in found.items() if name.startswith("ansible_")}
+        facts["ansible_facts"] = {n if n == "ansible_local" else n.removeprefix("ansible_"): found[n] for n in found}
+        self._step.variables = {**self._step.variables, **facts}
+        self._step.task.get_variable_manager().set_nonpersistent_facts(self._step.host, facts)
         self._has_facts = True
 
     def likely_typos(self) -> list[str]:
-        unset = [name for name in (*OPTIONS, MAIN_VARIABLE) if name not in self._task_vars]
+        names = self._step.variables
+        unset = [name for name in (*OPTIONS, MAIN_VARIABLE) if name not in names]
         notes = []
-        for name in self._task_vars:
+        for name in names:
             lower = name.lower()
             if not lower.startswith((PREFIX, "node_label")) or name in OPTIONS or is_label_variable(name):
                 continue
-            if lower.startswith(MAIN_VARIABLE):
-                # A variable that node_labels is built from is no typo.
-                meant = (
-                    [] if name in self._untemplated_labels() else [re.sub("^node_labels_*(?=.)", LAYER_PREFIX, lower)]
-                )
-            else:
+            if not lower.startswith(MAIN_VARIABLE):
                 meant = difflib.get_close_matches(lower, unset, 1, cutoff=0.9)
+            elif name in self._words_behind(filter(is_label_variable, names)):
+                meant = []
+            else:
+                meant = [re.sub("^node_labels_*(?=.)", LAYER_PREFIX, lower)]
             notes += [f"{name} is set but means nothing. Did you mean {right}?" for right in meant]
         return notes
-
-    def controller_file(self, path: str) -> str:
-        """Find a relative path from the working folder, the inventory or the playbook."""
-        bases = [os.getcwd(), self._task_vars.get("inventory_dir") or "", self._task_vars.get("playbook_dir") or ""]
-        places = [os.path.realpath(os.path.join(base, os.path.expanduser(path))) for base in bases]
-        found = sorted(set(filter(os.path.exists, places)))
-        if len(found) > 1:
-            raise AinicError(f"{path} could mean {' or '.join(found)}. Give the full path")
-        return (found or places)[0]

@@ -1,11 +1,11 @@
 import pytest
 from selenium.webdriver.common.by import By
 
-from plugins.module_utils._host.discovery import discover
-from plugins.plugin_utils._audit import build_report
-from plugins.plugin_utils._report_page import render_page
+from plugins.plugin_utils._report.audit import build_report
+from plugins.plugin_utils._report.page import render_page
 from tests.lab.browser import open_browser
 from tests.lab.hosts import Host, cards
+from tests.lab.outcomes import audited
 
 HOSTILE = "<img src=x onerror=\"document.title='broken'\">"
 
@@ -19,13 +19,10 @@ def browser(tmp_path_factory):
 @pytest.mark.parametrize("size", [5, 5000])
 def test_the_table_filters_and_sorts_and_text_stays_text(browser, tmp_path, size):
     usual, odd = (
-        discover(str(host.build(tmp_path / host.name).root), None, 20, {})
+        host.build(tmp_path / host.name).facts()
         for host in (Host("usual", cards(8)), Host("odd", cards(10, firmware=HOSTILE, link_up=False)))
     )
-    records = [
-        {"host": f"node{n}", "facts": odd if n == 3 else usual, "expected_count": None, "unknown": {}}
-        for n in range(size)
-    ]
+    records = {f"node{n}": audited(odd if n == 3 else usual) for n in range(size)}
     page = tmp_path / "report.html"
     page.write_text(render_page(build_report(records, [])))
     browser.get(page.as_uri())

@@ -2,28 +2,9 @@
 
 import pytest
 
+from tests.lab.controller import ROLE, play
 from tests.lab.expected import pollara_labels
 from tests.lab.hosts import Host, cards
-
-ROLE = "nicfleet.ainic.label_nodes"
-BATCHINGS = [{"serial": 2, "order": "reverse_inventory"}, {"strategy": "free"}]
-
-
-def play(**keywords):
-    return [{"hosts": "all", "gather_facts": False, **({} if "tasks" in keywords else {"roles": [ROLE]}), **keywords}]
-
-
-@pytest.mark.parametrize("keywords", BATCHINGS, ids=["serial", "free"])
-def test_batches_make_one_pass_and_cannot_dodge_the_stop(fleet, controller, cluster, keywords):
-    dead = [Host(f"z{number}", cards(1), {"ansible_port": 1}) for number in range(2)]
-    fleet(*(Host(f"n{number}") for number in range(6)), *dead, node_labels_before={"amd.com/nic.count": "8"})
-    run = controller.run(playbook=play(**keywords), fails=True)
-    assert "remove labels from 6 of 8 Nodes" in run.summary[1]
-    assert cluster.new_writes() == []
-
-    run = controller.run("-e", "ainic_allow_mass_removal=yes", playbook=play(**keywords), fails=True)
-    assert run.output.count("Nodes: 6 changed, 0 already right, 2 failed") == 1
-    assert cluster.new_writes() == [f"n{number}" for number in range(6)]
 
 
 @pytest.mark.parametrize(
@@ -38,7 +19,7 @@ def test_a_when_may_keep_the_first_host_out(fleet, controller, cluster, keywords
     fleet(Host("first", cards(1)), Host("second", cards(1)), Host("third", cards(1)))
     run = controller.run(playbook=play(**keywords))
     assert cluster.new_writes() == ["second", "third"]
-    assert run.output.count("Nodes: 2 changed") == 1
+    assert run.recap == {"first": "clean", "second": "changed", "third": "changed"}
 
 
 def test_the_role_can_run_twice_in_a_play_with_its_own_variables(fleet, controller, cluster):
@@ -47,22 +28,22 @@ def test_the_role_can_run_twice_in_a_play_with_its_own_variables(fleet, controll
         {"import_role": {"name": ROLE}},
         {"import_role": {"name": ROLE}, "vars": {"ainic_state": "absent"}, "when": "inventory_hostname == 'node2'"},
         {"assert": {"that": "ainic_summary.changed_count == 1"}, "when": "inventory_hostname == 'node2'"},
+        {
+            "assert": {
+                "that": ["hostvars.node1.ainic_result.labels | length > 0", "hostvars.node2.ainic_result.labels == {}"]
+            }
+        },
     ]
     controller.run(playbook=play(tasks=tasks))
     assert (cluster.labels("node1"), cluster.labels("node2")) == (pollara_labels(1), {})
-
-
-def test_a_host_that_dropped_out_before_the_role_is_in_the_summary(fleet, controller):
-    fleet(Host("dead", cards(1), {"ansible_port": 1}), Host("well", cards(1)))
-    run = controller.run(playbook=play(pre_tasks=[{"ping": None}]), fails=True)
-    assert run.summary[0] == "Nodes: 1 changed, 0 already right, 1 failed"
 
 
 def test_the_audit_is_an_entry_point_of_the_role(fleet, controller, cluster):
     fleet(Host("node1", cards(1)), Host("node2"))
     tasks = [{"include_role": {"name": ROLE, "tasks_from": "audit"}}]
     run = controller.run(playbook=play(tasks=tasks, strategy="free"), fails=True)
-    assert run.summary[0] == "Audit: 2 hosts, 1 card, 1 finding"
+    assert [host["name"] for host in controller.read_json("ainic-report/report.json")["hosts"]] == ["node1", "node2"]
+    assert run.recap == {"node1": "failed", "node2": "clean"}
     assert cluster.new_writes() == []
 
 
@@ -74,7 +55,7 @@ def test_settings_meant_for_the_hosts_do_not_break_the_controllers_part(fleet, c
         "ANSIBLE_STRATEGY": "free",
         "ANSIBLE_INJECT_FACT_VARS": False,
         "ANSIBLE_ANY_ERRORS_FATAL": True,
-        "HTTPS_PROXY": "http://user:hush@127.0.0.1:1",
+        **dict.fromkeys(["HTTPS_PROXY", "K8S_AUTH_PROXY"], "http://user:hush@127.0.0.1:1"),
     }
     stale = [{"set_fact": {"ainic": {"cards": []}, "hostname": "other", "cacheable": True}}]
     controller.run(playbook=play(tasks=stale), env={**env, "ANSIBLE_STRATEGY": "linear"})
@@ -85,7 +66,7 @@ def test_settings_meant_for_the_hosts_do_not_break_the_controllers_part(fleet, c
     extra = ["-e", f"ansible_become=true ansible_python_interpreter={controller.env['ANSIBLE_PYTHON_INTERPRETER']}"]
 
     run = controller.run(*extra, env=env, fails=True)
-    assert "proxy" in run.summary[1].lower()
+    assert "proxy" in run.cluster_line.lower()
     assert "hush" not in run.output
     controller.run(*extra, env={**env, "NO_PROXY": "localhost"})
     assert cluster.labels(host.name) == pollara_labels(2)

@@ -42,7 +42,7 @@ def per_node(faults):
 
 def test_a_server_that_cannot_be_used_gets_one_message_each_time(names, via, controller, cluster):
     def message(*arguments):
-        return controller.run(*arguments, fails=True).summary[1]
+        return controller.run(*arguments, fails=True).cluster_line
 
     assert "Connection refused" in message(*via("https://127.0.0.1:1"))
     assert "does not accept these credentials (HTTP 401)" in message(*via(token="wrong"))
@@ -51,10 +51,10 @@ def test_a_server_that_cannot_be_used_gets_one_message_each_time(names, via, con
     assert 'cannot list resource "nodes"' in message(*via(token=token))
     for fault, cause in (
         (lambda *_request: HANG, "did not answer in 2 seconds"),
-        (lambda _method, path: HANG if "/nodes" in path else None, "timed out"),
-        (lambda _method, path: (200, {}, b"<html>Log in") if "/nodes" in path else None, "not JSON"),
+        (lambda _method, path: HANG if "/nodes" in path else None, "did not answer in 2 seconds"),
+        (lambda _method, path: (200, {}, b"<html>Log in") if "/nodes" in path else None, "not a Kubernetes API server"),
         (lambda *_request: (200, {}, b"<html>Log in"), "not a Kubernetes API server"),
-        (lambda *_request: refusal(429, Retry_After=3600), "2 seconds"),
+        (lambda *_request: refusal(429, Retry_After=3600), "overloaded (HTTP 429)"),
     ):
         with FaultProxy(cluster, fault) as proxy:
             assert cause in message(*via(proxy.url))

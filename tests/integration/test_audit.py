@@ -79,9 +79,10 @@ def test_each_finding_and_the_coverage(fleet, controller, cluster):
     assert cluster.new_writes() == []
 
 
-def test_no_cluster_is_no_finding_but_a_dead_one_is(fleet, controller, cluster):
+def test_an_audit_with_no_cluster_to_compare_fails_unless_that_is_meant(fleet, controller, cluster):
     fleet(Host("new", cards(1)), ainic_kubeconfig=None)
-    controller.run(playbook=AUDIT, env=controller.without_python_client())
+    assert "Found no credentials" in controller.run(playbook=AUDIT, fails=True).cluster_line
+    controller.run("-e", "ainic_audit_cluster=false", playbook=AUDIT, env=controller.without_python_client())
     report = controller.read_json("ainic-report/report.json")
     assert report["coverage"]["hosts_not_compared"] == ["new"]
     assert report["hosts"][0]["labels"] == pollara_labels(1)

@@ -56,7 +56,7 @@ def test_the_scheduler_follows_a_class_and_a_number(fleet, controller, cluster):
 def test_a_typo_in_one_groups_classes_stops_every_write(fleet, controller, cluster):
     typo = {"ainic_classes": {"training": [requirement("gpu.cuont", "Gte", 8)]}}
     hosts = fleet(Host("api", cards(1)), Host("nfd", cards(1), {"ainic_output": "nfd"}), Host("typo", cards(1), typo))
-    assert "Did you mean gpu.count?" in controller.run(fails=True).output
+    assert "Did you mean gpu.count?" in controller.run(fails=True).failure_of("api")
     assert cluster.new_requests() == []
     assert not (hosts[1].root / NFD_FILE).exists()
 
@@ -78,5 +78,5 @@ def test_two_clusters_in_one_run_and_one_that_is_down(controller, cluster):
         run = controller.run(fails=True)
         assert (cluster.labels("node1"), second.labels("node1")) == (pollara_labels(1), pollara_labels(2))
     assert run.summary[0] == "Nodes: 2 changed, 0 already right, 1 failed"
-    assert "Connection refused" in run.summary[1]
-    assert run.summary[3].startswith(f"Cluster {second.url}, context second")
+    assert "Connection refused" in run.cluster_line
+    assert run.summary[-1].startswith(f"Cluster {second.url}, context second")

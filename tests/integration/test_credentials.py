@@ -4,7 +4,7 @@ import sys
 import pytest
 import yaml
 
-from tests.lab.controller import AUDIT
+from tests.lab.controller import AUDIT, play
 from tests.lab.expected import pollara_labels
 from tests.lab.hosts import Host, cards
 from tests.lab.processes import free_port, kill_with_children, wait_for
@@ -33,7 +33,7 @@ def test_the_order_of_credentials(controller, cluster, control_plane):
     def source(*arguments, **env):
         run = controller.run("--check", "--limit", "worker", *arguments, env=env)
         assert run.summary[0].startswith("Nodes: 1 would change")
-        return run.summary[1].partition("credentials from ")[2]
+        return run.cluster_line.partition("credentials from ")[2]
 
     # Each source works when its turn comes, and is then spoiled so that only a higher one can succeed.
     default = cluster.write_kubeconfig(controller.home / ".kube/config")
@@ -111,7 +111,7 @@ def test_the_rewritten_address_is_still_verified(controller, cluster, control_pl
         "client-certificate-data"
     ]
     control_plane.write_text(yaml.safe_dump(config))
-    assert "CERTIFICATE_VERIFY_FAILED" in controller.run("--limit", "worker", fails=True).summary[1]
+    assert "CERTIFICATE_VERIFY_FAILED" in controller.run("--limit", "worker", fails=True).cluster_line
 
 
 def test_a_bastion_makes_the_calls_and_a_dead_load_balancer_is_passed_over(controller, cluster, control_plane):
@@ -119,7 +119,7 @@ def test_a_bastion_makes_the_calls_and_a_dead_load_balancer_is_passed_over(contr
     balancer = {"loadbalancer_apiserver": {"address": "127.0.0.1", "port": free_port()}, "ainic_api_host": "jump"}
     controller.write("inventory/group_vars/all.yml", balancer)
     run = controller.run("--limit", "worker", env=controller.without_python_client())
-    assert run.summary[1].endswith("reached from jump")
+    assert run.cluster_line.endswith("reached from jump")
     assert cluster.labels("worker") == pollara_labels(1)
 
 
@@ -127,7 +127,7 @@ def test_a_bastion_makes_the_calls_and_a_dead_load_balancer_is_passed_over(contr
     ("problem", "message"),
     [
         ("no client", "Failed to import the required Python library (kubernetes"),
-        ("no file", "there is no file"),
+        ("no file", "cannot read /nowhere/config"),
         ("not a kubeconfig", "The kubeconfig is unusable"),
         ("no such context", "Expected object with name other"),
         ("nothing", "Found no credentials"),
@@ -142,7 +142,7 @@ def test_one_clear_error_for_the_whole_cluster(fleet, controller, cluster, probl
     }
     fleet(*(Host(f"n{number}", cards(1)) for number in range(3)), **variables.get(problem, {}))
     run = controller.run(env=controller.without_python_client() if problem == "no client" else {}, fails=True)
-    assert run.output.count(message) == 1, run.output
+    assert [message in line for line in run.summary] == [False, True]
     assert run.summary[0].endswith("3 failed")
 
 
@@ -161,3 +161,55 @@ def test_the_shipped_roles_are_enough_and_no_more(fleet, controller, cluster):
     assert cluster.labels("node1") == pollara_labels(1)
     cluster.write_kubeconfig(controller.folder / "token.conf", token=reader)
     controller.run(playbook=AUDIT)
+
+
+@pytest.mark.parametrize("vaulted", [False, True])
+@pytest.mark.parametrize("api_host", ["localhost", "jump"])
+def test_a_killed_run_leaves_no_key_of_a_given_kubeconfig(controller, cluster, control_plane, vaulted, api_host):
+    password = controller.write("password", "lab")
+    with FaultProxy(cluster, lambda method, _path: HANG if method == "PATCH" else None) as proxy:
+        path = controller.inventory / "artifacts/admin.conf"
+        secrets = add_token(cluster, path, proxy.url)
+        if vaulted:
+            path.write_text(controller.encrypt(path.read_text(), password))
+        variables = f"ainic_api_host={api_host}" if api_host == "jump" else f"ainic_kubeconfig={path}"
+        arguments = ["--limit", "worker", "--vault-password-file", password, "-e", variables]
+        process = controller.start(*arguments, env={"ANSIBLE_PIPELINING": False})
+        wait_for(lambda: any(method == "PATCH" for method, _path in proxy.requests), "the write")
+        kill_with_children(process)
+    assert {file for secret in secrets for file in controller.files_containing(secret)} == (
+        set() if vaulted else {path}
+    )
+
+
+def test_another_control_plane_host_stands_in_for_that_of_the_artifacts(controller, cluster, control_plane):
+    cluster.write_kubeconfig(controller.inventory / "artifacts/admin.conf", server=NOWHERE)
+    assert controller.run("--limit", "worker").cluster_line.startswith(f"Cluster https://127.0.0.1:{cluster.port}")
+
+
+def test_a_dead_control_plane_host_is_tried_once(controller, cluster, control_plane):
+    cluster.write_kubeconfig(control_plane)
+    ssh = controller.write(
+        "ssh",
+        f'''#!/bin/sh
+ssh -G "$@" | grep -E '^(port|connectionattempts) ' | xargs >> {controller.folder}/attempts
+exec ssh "$@"''',
+    )
+    ssh.chmod(0o755)
+    kubesprays = f"{controller.env['ANSIBLE_SSH_ARGS']} -o ConnectionAttempts=100"
+    controller.run("--limit", "worker", env={"ANSIBLE_SSH_ARGS": kubesprays, "ANSIBLE_SSH_EXECUTABLE": ssh})
+    attempts = (controller.folder / "attempts").read_text().splitlines()
+    assert [line for line in attempts if line.startswith("port 1 ")] == ["port 1 connectionattempts 1"]
+    assert f"port {controller.sshd.port} connectionattempts 100" in attempts
+
+
+def test_a_context_in_the_environment_only_selects(controller, cluster, control_plane):
+    cluster.write_kubeconfig(control_plane)
+    run = controller.run("--limit", "worker", env={"K8S_AUTH_CONTEXT": "lab"})
+    assert run.cluster_line.endswith(f"credentials from alive:{control_plane}")
+
+
+def test_the_plays_environment_counts(fleet, controller, cluster):
+    fleet(Host("node1", cards(1)), ainic_kubeconfig=None)
+    controller.run(playbook=play(environment={"KUBECONFIG": str(cluster.kubeconfig)}))
+    assert cluster.new_writes() == ["node1"]

@@ -1,3 +1,5 @@
+import os
+
 from tests.lab.expected import pollara_labels
 from tests.lab.hosts import Card, Host, cards
 
@@ -40,5 +42,34 @@ def test_with_all_hosts_unreachable_there_is_a_summary_and_no_request(fleet, con
     assert run.summary[0] == "Nodes: 0 changed, 0 already right, 2 failed"
     assert "Unreachable" in run.failure_of("n2")
     assert cluster.new_requests() == []
-    controller.run("-e", "ainic_state=absent")
+    assert run.recap == {"n1": "unreachable", "n2": "unreachable"}
+    controller.run("-e", "ainic_state=absent ainic_node_name={{inventory_hostname}}")
     assert cluster.labels("n1") == cluster.labels("n2") == {}
+
+
+def test_a_read_that_blocks_fails_its_host_alone(fleet, controller, cluster):
+    stuck, _well = fleet(
+        Host("stuck", cards(1), {"ainic_nicctl_timeout": 0.5}, has_nicctl=False), Host("well", cards(1))
+    )
+    file = stuck.root / "sys/bus/pci/devices/0000:11:00.0/current_link_speed"
+    file.unlink()
+    os.mkfifo(file)
+    assert "did not finish in 10.5 seconds" in controller.run(fails=True).failure_of("stuck")
+    assert cluster.new_writes() == ["well"]
+
+
+def test_sudo_gives_its_own_reason(fleet, controller):
+    reasons = {
+        "tty": "sudo: sorry, you must have a tty to run sudo",
+        "stranger": "ops is not in the sudoers file.\nThis incident has been reported to the administrator.",
+    }
+    programs = {name: controller.write(name, f"#!/bin/sh\necho '{text}' >&2; exit 1") for name, text in reasons.items()}
+    for program in programs.values():
+        program.chmod(0o755)
+    programs["missing"] = "no-sudo"
+    fleet(*(Host(name, variables={"ansible_become_exe": str(path)}) for name, path in programs.items()))
+    run = controller.run("-e", "ansible_become_user=admin", fails=True)
+    assert "must have a tty" in run.failure_of("tty")
+    assert "not in the sudoers file" in run.failure_of("stranger")
+    assert "no-sudo: not found" in run.failure_of("missing").replace("command ", "")
+    assert "Python" not in "".join(run.summary)

@@ -1,9 +1,12 @@
 """A stock Kubespray inventory, and the output for Kubespray's own role."""
 
+import json
 import shutil
 
 import pytest
+import yaml
 
+from tests.lab.controller import AUDIT, LABEL, play
 from tests.lab.expected import pollara_labels, requirement
 from tests.lab.hosts import Host, cards
 from tests.lab.processes import HOST_PYTHON
@@ -64,7 +67,8 @@ def test_a_stock_inventory_needs_no_variable_of_ours(controller, cluster, file, 
     assert cluster.labels("node1") == {"seen": "yes", "role": "control"}
     assert cluster.labels("node2") == {"seen": "yes", "site": "a", **pollara_labels(8)}
     assert (
-        run.summary[1] == f"Cluster https://127.0.0.1:{cluster.port}, credentials from node1:/etc/kubernetes/admin.conf"
+        run.cluster_line
+        == f"Cluster https://127.0.0.1:{cluster.port}, credentials from node1:/etc/kubernetes/admin.conf"
     )
     assert "Could not match" not in run.output
 
@@ -135,3 +139,32 @@ def test_the_kubespray_output_adds_to_node_labels_without_a_cluster_or_the_fact_
     assert "1 handed to Kubespray" in run.summary[0]
     assert cluster.new_requests() == []
     assert controller.files_containing("amd.com/nic", below="facts") == []
+
+
+def test_hosts_are_reached_through_the_bastion(fleet, controller, cluster):
+    fleet(Host("node1", cards(1)))
+    inventory = yaml.safe_load((controller.inventory / "hosts.yml").read_text())
+
+    def run(bastion_port, *arguments, **options):
+        bastion = {"ansible_host": "127.0.0.1", "ansible_port": bastion_port}
+        controller.write("inventory/hosts.yml", {"all": {**inventory["all"], "hosts": {"bastion": bastion}}})
+        return controller.run(*arguments, **options)
+
+    assert run(1, fails=True).recap == {"node1": "unreachable"}
+    run(controller.sshd.port)
+    assert cluster.labels("node1") == pollara_labels(1)
+    controller.sshd.close_connections()
+    run(1, "-e", json.dumps({"ansible_ssh_common_args": controller.env["ANSIBLE_SSH_COMMON_ARGS"]}))
+
+
+@pytest.mark.parametrize("group", ["kube_node", "workers"])
+def test_a_secret_that_ansible_takes_for_a_host_is_never_shown(fleet, controller, cluster, group):
+    fleet(Host("node1", cards(1)))
+    hosts = controller.inventory / "hosts.yml"
+    hosts.write_text(hosts.read_text().replace("kube_node", group))
+    secret = "c0ffee12" * 8
+    controller.write("inventory/credentials/kubeadm_certificate_key.creds", f"{secret}\n")
+    assert secret in controller.run("--list-hosts", inventory=controller.inventory, playbook=play()).output
+    for playbook in (LABEL, AUDIT):
+        assert secret not in controller.run("-v", inventory=controller.inventory, playbook=playbook).output
+    assert controller.files_containing(secret, below="ainic-report") == []

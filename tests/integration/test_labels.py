@@ -105,11 +105,10 @@ def test_a_nodes_life_from_the_first_run_to_absent(fleet, controller, cluster):
     cluster.add_node("outsider", labels=pollara_labels(4))
     names = sorted(host.name for host in hosts)
 
-    run = controller.run("--check", "--diff")
+    run = controller.run("--check", "--diff", "-v")
     assert cluster.new_writes() == []
     assert run.summary[0] == "Nodes: 4 would change, 0 already right, 0 failed"
     assert "+rack=r1" in run.output
-    assert "managed-labels" not in run.output
 
     controller.run()
     assert cluster.new_writes() == names
@@ -152,25 +151,6 @@ def test_it_takes_over_from_amds_labeller(fleet, controller, cluster):
     fleet(Host("node1", cards(2)), node_labels_before={**stale, **OTHER_PEOPLES})
     controller.run(playbook=controller.collection / "playbooks/label-nics.yml")
     assert cluster.labels("node1") == {**pollara_labels(2), **OTHER_PEOPLES}
-
-
-def test_mass_removal_stops_before_the_first_write(fleet, controller, cluster):
-    hosts = fleet(
-        *(Host(f"n{n}") for n in range(6)), Host("new", cards(1)), node_labels_before={"amd.com/nic.count": "8"}
-    )
-    run = controller.run(fails=True)
-    assert cluster.new_writes() == []
-    assert "from 6 of 7 Nodes (n0, n1, n2, n3, n4, n5). The labels: amd.com/nic.count" in run.summary[1]
-    assert "ainic_allow_mass_removal" in run.summary[1]
-
-    controller.run("-e", "ainic_allow_mass_removal=false", fails=True)
-    controller.run("-e", "ainic_allow_mass_removal=true")
-    assert len(cluster.new_writes()) == len(hosts)
-
-    for host in hosts:
-        cluster.set_labels(host.name, {"amd.com/nic.count": "8"})
-    controller.run("-e", "ainic_state=absent")
-    assert [cluster.labels(host.name) for host in hosts] == [{}] * 7
 
 
 def test_the_module_and_the_filters_work_on_their_own(fleet, controller, cluster):

@@ -1,3 +1,4 @@
+from tests.lab.controller import play
 from tests.lab.expected import pollara_labels
 from tests.lab.hosts import Host, cards
 
@@ -62,3 +63,25 @@ def test_a_limit_reads_one_node_and_a_large_run_reads_pages(fleet, controller, c
     requests = node_requests()
     assert requests[:2] == [("list", None)] * 2
     assert sorted(requests[2:]) == [("patch", f"z{number}") for number in (0, 1, 2, 4, 5)]
+
+
+def test_an_id_alone_never_leads_to_another_machine(controller, cluster):
+    clone, rebooted = hosts = controller.build([Host("clone", cards(1)), Host("rebooted", cards(1))])
+    cluster.add_node("same-board", {**Host("other").identity(), "systemUUID": clone.identity()["systemUUID"]})
+    cluster.add_node("before-reboot", {**rebooted.identity(), "bootID": "earlier"})
+    controller.set_inventory(hosts, ainic_kubeconfig=str(cluster.kubeconfig))
+    run = controller.run("--limit", "clone,rebooted", fails=True)
+    assert cluster.new_writes() == []
+    assert "No Node has" in run.failure_of("clone")
+    assert "wait for its kubelet, or set ainic_node_name" in run.failure_of("rebooted")
+    controller.run("--limit", "rebooted", "-e", "ainic_node_name=before-reboot")
+    assert cluster.new_writes() == ["before-reboot"]
+
+
+def test_absent_goes_by_name_only_in_a_cluster_that_another_host_confirms(fleet, controller, cluster):
+    fleet(Host("alive"), Host("off", variables={"ansible_port": 1}), node_labels_before=pollara_labels(1))
+    run = controller.run("-e", "ainic_state=absent", "--limit", "off", fails=True)
+    assert "no other host of the run shows that this is its cluster" in run.failure_of("off")
+    assert cluster.new_writes() == []
+    controller.run("-e", "ainic_state=absent", playbook=play(serial=1))
+    assert cluster.labels("off") == {}

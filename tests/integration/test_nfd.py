@@ -73,15 +73,3 @@ def test_file_format_1_is_read_and_faults_leave_it_alone(fleet, controller):
     assert (broken.root / NFD_FILE).read_text() == f"{stored}\n"
     assert run.summary[0] == "Nodes: 1 changed, 0 already right, 2 failed"
     assert "Cannot write" in run.failure_of("unwritable")
-
-
-def test_mass_removal_stops_for_nfd_too(fleet, controller):
-    hosts = fleet(*(Host(f"n{number}") for number in range(6)), ainic_output="nfd")
-    for host in hosts:
-        host.write(NFD_FILE, "amd.com/nic.count=8")
-    assert "ainic_allow_mass_removal" in controller.run(fails=True).output
-    assert [host.nfd_labels for host in hosts] == [{"amd.com/nic.count": "8"}] * 6
-    assert controller.run("--limit", "n0,n1").summary[0] == "Nodes: 2 changed, 0 already right, 0 failed"
-    assert [(host.root / NFD_FILE).exists() for host in hosts] == [False] * 2 + [True] * 4
-    controller.run("-e", "ainic_allow_mass_removal=true")
-    assert not any((host.root / NFD_FILE).exists() for host in hosts)

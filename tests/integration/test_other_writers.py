@@ -52,7 +52,7 @@ def test_both_writers_are_named_and_both_ways_out_work(fleet, controller, cluste
     fleet(Host("node1", cards(1)), node_labels_before={"pool": "gpu"})
     install(daemonset(nodeSelector={"pool": "gpu"}))
     install(network_config(pool="gpu", **{"feature.node.kubernetes.io/amd-nic": "true"}))
-    message = controller.run(fails=True).summary[1]
+    message = controller.run(fails=True).cluster_line
     assert cluster.new_writes() == []
     for words in ("DaemonSet kube-system/amd", "NetworkConfig kube-system/amd", "Remove it, or set ainic_label_domain"):
         assert words in message
@@ -66,7 +66,7 @@ def test_both_writers_are_named_and_both_ways_out_work(fleet, controller, cluste
         {**daemonset("rocm/k8s-device-plugin:labeller-latest"), "metadata": {**METADATA, "name": "amdgpu-labeller"}}
     )
     install(network_config(pool="other"))
-    controller.run()
+    controller.run("-e", "ainic_allow_mass_removal=example.com/*")
     assert cluster.labels("node1") == {"pool": "gpu", **pollara_labels(1)}
 
 
@@ -77,3 +77,12 @@ def test_credentials_that_may_not_look_are_no_error(fleet, controller, cluster, 
     fleet(Host("node1", cards(1)), ainic_kubeconfig=str(cluster.write_kubeconfig(controller.folder / "conf", token)))
     controller.run()
     assert cluster.labels("node1") == pollara_labels(1)
+
+
+def test_a_domain_that_ends_in_amd_com_is_erased_by_the_labeller_alone(fleet, controller, cluster, install):
+    fleet(Host("node1", cards(1)), ainic_label_domain="lab.amd.com")
+    install(network_config())
+    controller.run("--check")
+    install(daemonset())
+    assert "DaemonSet kube-system/amd would erase" in controller.run(fails=True).cluster_line
+    assert cluster.new_writes() == []

@@ -13,7 +13,7 @@ KEY_USAGES = (
 )
 
 
-def issue(folder, name, authority=None, group=None, dns_names=()):
+def issue(folder, name, authority=None, group=None, dns_names=(), key_identifier=True):
     """Write NAME.crt and NAME.key. Without an authority, the result is one."""
     key = ec.generate_private_key(ec.SECP256R1())
     attributes = [(NameOID.COMMON_NAME, name), *([(NameOID.ORGANIZATION_NAME, group)] if group else [])]
@@ -27,8 +27,9 @@ def issue(folder, name, authority=None, group=None, dns_names=()):
         (x509.BasicConstraints(ca=not authority, path_length=None), True),
         (x509.KeyUsage(digital_signature=True, key_cert_sign=not authority, **dict.fromkeys(KEY_USAGES, False)), True),
         (x509.SubjectKeyIdentifier.from_public_key(key.public_key()), False),
-        (x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key()), False),
     ]
+    if key_identifier:
+        extensions.append((x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key()), False))
     if dns_names:
         extensions.append((x509.SubjectAlternativeName(map(x509.DNSName, dns_names)), False))
     for extension, critical in extensions:

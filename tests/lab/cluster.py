@@ -32,19 +32,20 @@ class Cluster:
         self.folder = folder
         self.port = free_port()
         self.url = f"https://localhost:{self.port}"
-        self.token, self.lab_token = secrets.token_hex(16), secrets.token_hex(16)
+        self.token, self.second_token, self.lab_token = (secrets.token_hex(16) for _user in range(3))
         self.etcd = self.apiserver = None
         self._requests_seen = 0
 
     def __enter__(self):
         folder = self.folder
         folder.mkdir(parents=True)
-        authority = certificates.issue(folder, "ca")
+        authority = self.authority = certificates.issue(folder, "ca")
         # 127.0.0.1 is left out, so that a rewritten address works only if it is verified as "kubernetes".
         certificates.issue(folder, "server", authority, dns_names=["kubernetes", "localhost"])
         certificates.issue(folder, "admin", authority, group="system:masters")
         (folder / "tokens.csv").write_text(
             f"{self.lab_token},lab,1,system:masters\n{self.token},admin,2,system:masters\n"
+            f"{self.second_token},second,3,system:masters\n"
         )
         (folder / "audit.yml").write_text(json.dumps(AUDIT_POLICY))
         self.kubeconfig = self.write_kubeconfig(folder / "admin.conf")

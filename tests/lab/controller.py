@@ -17,6 +17,12 @@ BIN = Path(sys.executable).parent
 DEPENDENCIES = BIN.parent / "collections"
 LABEL = "nicfleet.ainic.label_nics"
 AUDIT = "nicfleet.ainic.audit_nics"
+ROLE = "nicfleet.ainic.label_nodes"
+
+
+def play(**keywords):
+    """A playbook of one's own, which runs the role unless it has tasks."""
+    return [{"hosts": "all", "gather_facts": False, **({} if "tasks" in keywords else {"roles": [ROLE]}), **keywords}]
 
 
 def galaxy(home, *arguments):
@@ -49,6 +55,17 @@ class Run:
         start = re.search(r'"msg": (\[)', block)
         assert start, self.output
         return json.JSONDecoder().raw_decode(block, start.start(1))[0]
+
+    @property
+    def cluster_line(self):
+        return next(line for line in self.summary if line.startswith(("Cluster", "FAILED Cluster")))
+
+    @property
+    def recap(self):
+        """For each host, which of the counts that matter are above 0."""
+        rows = re.findall(r"^(\S+) +: (ok=.*)", self.output.rpartition("PLAY RECAP")[2], re.MULTILINE)
+        counts = r"(changed|unreachable|failed|ignored)=[1-9]"
+        return {host: " ".join(re.findall(counts, row)) or "clean" for host, row in rows}
 
     def failure_of(self, host):
         lines = [line for line in self.summary if re.match(rf"FAILED (\S+, )*{re.escape(host)}[,: ]", line)]
@@ -131,10 +148,10 @@ class Controller:
         entries = {host.name: {"ainic_root": str(host.root), **host.variables} for host in hosts}
         self.write("inventory/hosts.yml", {"all": {"vars": variables, "children": {"kube_node": {"hosts": entries}}}})
 
-    def start(self, *arguments, playbook=LABEL, env=None, **options):
+    def start(self, *arguments, playbook=LABEL, env=None, inventory=None, **options):
         if not isinstance(playbook, (str, Path)):
             playbook = self.write("playbook.yml", playbook)
-        inventory = next(self.inventory.glob("hosts.*"))
+        inventory = inventory or next(self.inventory.glob("hosts.*"))
         return subprocess.Popen(
             [self.program, "-i", inventory, playbook, *map(str, arguments)],
             env={**self.env, **{name: str(value) for name, value in (env or {}).items()}},

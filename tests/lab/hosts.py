@@ -10,6 +10,8 @@ import uuid
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from plugins.module_utils._sources.discovery import discover
+
 from .processes import HOST_PYTHON
 
 KERNEL = "6.8.0-45-generic"
@@ -93,6 +95,11 @@ class Host:
         if self.has_nicctl:
             self._build_nicctl()
         return self
+
+    def facts(self, **options):
+        return discover(
+            {"root": str(self.root), "nicctl_path": None, "nicctl_timeout": 20, "subsystem_ids": {}, **options}
+        )
 
     def write(self, path, content):
         file = self.root / path

@@ -47,7 +47,7 @@ def kill_with_children(process):
 
 class Server:
     def __init__(self, folder, program, *arguments, env=None):
-        self.log = folder / f"{program}.log"
+        self.log = folder / f"{Path(program).name}.log"
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
                 [SERVERS / "bin" / program, *map(str, arguments)],

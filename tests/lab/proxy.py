@@ -1,6 +1,9 @@
 """A loopback proxy before the real API server, for faults that the server cannot be made to show."""
 
+import contextlib
 import json
+import select
+import socket
 import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -18,7 +21,7 @@ def refusal(status, message="injected", **headers):
 class FaultProxy:
     """`fault(method, path)` returns None to forward, HANG, DROP_ANSWER, or (status, headers, body)."""
 
-    def __init__(self, cluster, fault):
+    def __init__(self, cluster, fault, certificate="server"):
         self.requests = []
         self._closing = threading.Event()
         proxy = self
@@ -58,7 +61,7 @@ class FaultProxy:
                 pass
 
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        tls.load_cert_chain(cluster.folder / "server.crt", cluster.folder / "server.key")
+        tls.load_cert_chain(cluster.folder / f"{certificate}.crt", cluster.folder / f"{certificate}.key")
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self._server.handle_error = lambda *_arguments: None  # A client that is killed leaves a broken pipe.
@@ -73,3 +76,21 @@ class FaultProxy:
         self._closing.set()
         self._server.shutdown()
         self._server.server_close()
+
+
+@contextlib.contextmanager
+def tunnel_to(port):
+    """An HTTP proxy that leads every CONNECT to this loopback port. Yields its URL."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_CONNECT(self):
+            with socket.create_connection(("127.0.0.1", port)) as server, contextlib.suppress(OSError):
+                self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+                other = {server: self.connection, self.connection: server}
+                while data := (source := select.select(list(other), [], [])[0][0]).recv(2**16):
+                    other[source].sendall(data)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=(0.05,), daemon=True).start()
+        yield f"http://127.0.0.1:{proxy.server_port}"
+        proxy.shutdown()

@@ -2,8 +2,6 @@ import itertools
 
 import pytest
 
-from plugins.module_utils._host.discovery import discover
-
 
 @pytest.fixture
 def read(tmp_path):
@@ -13,6 +11,6 @@ def read(tmp_path):
     def facts_of(host, **options):
         if not host.root:
             host.build(tmp_path / str(next(numbers)))
-        return discover(str(host.root), **{"nicctl_path": None, "nicctl_timeout": 20, "subsystem_ids": {}, **options})
+        return host.facts(**options)
 
     return facts_of

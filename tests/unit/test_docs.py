@@ -19,7 +19,12 @@ def test_the_tables_are_those_of_the_catalog_and_the_argument_spec():
 def test_the_docs_name_only_variables_and_files_that_exist():
     for page in PAGES:
         text = page.read_text()
-        assert set(re.findall(r"\bainic_[a-z_]+", text)) <= {*OPTIONS, "ainic_facts", "ainic_summary"}, page
+        assert set(re.findall(r"\bainic_[a-z_]+", text)) <= {
+            *OPTIONS,
+            "ainic_facts",
+            "ainic_summary",
+            "ainic_result",
+        }, page
         for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
             assert (page.parent / target).exists(), (page, target)
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from .._model import Card
 from .spelling import as_reported, lower_case
 
 DEFAULT_DOMAIN = "amd.com"
@@ -18,7 +19,7 @@ class Property(NamedTuple):
     meaning: str
     source: str
     # One card's value: None if unknown, "" if absent, a tuple if each port has its own.
-    read: Callable[[dict], Any]
+    read: Callable[[Card], Any]
     # The entries of the facts' `unknown` that can explain a None.
     facts: tuple[str, ...] = ()
     spell: Callable[[str], str] = as_reported
@@ -39,12 +40,12 @@ def speed_in_mbps(speed: str) -> int | None:
     return round(float(match[1]) * 1000 ** "MGT".index(match[2].upper())) if match else None
 
 
-def _speeds(card: dict) -> tuple[str, ...] | None:
-    speeds = tuple(port["speed"] for port in card["ports"] or [])
+def _speeds(card: Card) -> tuple[str, ...] | None:
+    speeds = tuple(port["speed"] or "" for port in card["ports"] or [])
     return speeds if speeds and all(speeds) else None
 
 
-def _mbps(card: dict, combine: Callable[[list[int]], int]) -> int | None:
+def _mbps(card: Card, combine: Callable[[list[int]], int]) -> int | None:
     numbers = [speed_in_mbps(speed) or 0 for speed in _speeds(card) or ()]
     return combine(numbers) if numbers and all(numbers) else None
 
@@ -160,7 +161,7 @@ CATALOG = {
 }
 
 
-def card_values(entry: Property, cards: list[dict]) -> list[Any]:
+def card_values(entry: Property, cards: list[Card]) -> list[Any]:
     """Return each card's value, with text spelled as in a label."""
     if entry.of_driver:
         # A card that is lent to a guest says nothing about the host's driver.
@@ -181,9 +182,6 @@ def _name_pattern(entry: Property) -> str:
     return rf"nic\.{model}{name}" + (f"|{name}" if entry.of_driver else "")
 
 
-CATALOG_NAMES = re.compile("|".join(_name_pattern(entry) for entry in CATALOG.values()))
-
-
-def is_catalog_key(key: str, domain: str | None) -> bool:
-    key_domain, _slash, name = key.partition("/")
-    return key_domain == domain and CATALOG_NAMES.fullmatch(name) is not None
+def key_pattern(entries: Iterable[Property], domain: str) -> str:
+    """A regular expression for every key that these entries can have."""
+    return f"{re.escape(domain)}/({'|'.join(map(_name_pattern, entries))})"

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from .._model import Facts
 from .catalog import CATALOG, Property, card_values, speed_in_mbps
 
 # It is there, but will never be known. No requirement on it holds, not even a negative one.
@@ -14,12 +15,13 @@ HIDDEN = "hidden from a VM"
 LABEL_PREFIX = "label."
 GPU_VENDORS = ("amd", "nvidia", "intel")
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
+HardwareField = Literal["cpu_count", "cpu_architecture", "memory_gib", "disk_sizes_gb", "gpu_vendors"]
 
 
 class Key(NamedTuple):
     # From the facts: one value for the host, or one for each card, port or GPU.
     # None is an unknown value, and "" an absent one.
-    read: Callable[[dict], list]
+    read: Callable[[Facts], list[Any]]
     order: str | None = None
     # Brings a wanted value to the spelling of the found ones.
     spell: Callable[[str], str] = str
@@ -42,7 +44,7 @@ def _version(text: str) -> list[tuple[int, Any]] | None:
 ORDERS: dict[str, Callable[[str], Any]] = {"number": _number, "version": _version, "speed": speed_in_mbps}
 
 
-def _nic(entry: Property, facts: dict) -> list:
+def _nic(entry: Property, facts: Facts) -> list[Any]:
     if "cards" in facts["unknown"]:
         return [None]
     if not facts["cards"]:
@@ -55,14 +57,14 @@ def _nic(entry: Property, facts: dict) -> list:
     return [port for value in values for port in (value if isinstance(value, tuple) else [value])]
 
 
-def _rdma(facts: dict) -> list:
+def _rdma(facts: Facts) -> list[Any]:
     if "cards" in facts["unknown"]:
         return [None]
     listings = [card["rdma_devices"] for card in facts["cards"]] or [[]]
     return [None if devices is None else str(bool(devices)).lower() for devices in listings]
 
 
-def _hardware(field: str, measure: Callable[[Any], list]) -> Callable[[dict], list]:
+def _hardware(field: HardwareField, measure: Callable[[Any], list[Any]]) -> Callable[[Facts], list[Any]]:
     return lambda facts: [None] if facts["hardware"][field] is None else measure(facts["hardware"][field])
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .._errors import AinicError, excerpt
+from .._model import Requirement
 from .class_keys import KEYS, LABEL_PREFIX, ORDERS
 from .classes import COMPARISONS, EXISTENCE, OPERATORS
 from .spelling import NAME, NAME_RULE, is_key, suggestion
@@ -20,7 +21,7 @@ class ClassError(AinicError):
     """A mistake in ainic_classes. It stops the whole run."""
 
 
-def parse_classes(written: Any) -> dict[str, list[dict]]:
+def parse_classes(written: Any) -> dict[str, list[Requirement]]:
     """Return each class's requirements, with every value as text."""
     if not isinstance(written, dict):
         raise ClassError("ainic_classes must map each class name to a list of requirements")
@@ -39,7 +40,7 @@ def parse_classes(written: Any) -> dict[str, list[dict]]:
     return classes
 
 
-def _requirement(place: str, written: Any) -> dict:
+def _requirement(place: str, written: Any) -> Requirement:
     if not isinstance(written, dict):
         raise ClassError(f"{place}: write it as {{key: nic.count, operator: Gte, values: [8]}}")
     for field in written:

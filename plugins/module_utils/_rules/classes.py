@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from typing import Any
 
+from .._model import Facts, Requirement, Unmet, Verdict
 from .class_keys import HIDDEN, KEYS, LABEL_PREFIX, ORDERS, Key
 
 CLASS_DOMAIN = "class.nicfleet"
@@ -17,11 +18,11 @@ def class_key(name: str) -> str:
     return f"{CLASS_DOMAIN}/{name}"
 
 
-def classify(classes: dict[str, list[dict]], facts: dict, node_labels: dict[str, str]) -> dict[str, dict]:
+def classify(classes: dict[str, list[Requirement]], facts: Facts, node_labels: dict[str, str]) -> dict[str, Verdict]:
     """For each parsed class, return `member` (None if unknown) and the requirements that are not known to hold."""
-    results = {}
+    results: dict[str, Verdict] = {}
     for name, requirements in classes.items():
-        unmet = []
+        unmet: list[Unmet] = []
         for requirement in requirements:
             met, found = _evaluate(requirement, facts, node_labels)
             if not met:
@@ -35,7 +36,9 @@ def _all(verdicts: list[bool | None]) -> bool | None:
     return False if False in verdicts else None if None in verdicts else True
 
 
-def _evaluate(requirement: dict, facts: dict, node_labels: dict[str, str]) -> tuple[bool | None, list[str | None]]:
+def _evaluate(
+    requirement: Requirement, facts: Facts, node_labels: dict[str, str]
+) -> tuple[bool | None, list[str | None]]:
     name, test, wanted = requirement["key"], requirement["operator"], requirement["values"]
     if name.startswith(LABEL_PREFIX):
         value = node_labels.get(name[len(LABEL_PREFIX) :])

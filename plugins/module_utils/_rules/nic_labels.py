@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from .._errors import AinicError, excerpt
+from .._model import Card, Facts
 from .catalog import CATALOG, Property, card_values
 from .spelling import MAX_LENGTH, is_domain, lower_case, short_hash, suggestion
 
@@ -34,16 +35,16 @@ def check_domain(domain: str) -> None:
         raise AinicError(f"ainic_label_domain {excerpt(domain)} is not a lower-case DNS name such as nic.example.com")
 
 
-def group_by_model(cards: list[dict]) -> dict[str, list[dict]]:
+def group_by_model(cards: list[Card]) -> dict[str, list[Card]]:
     """Group cards by the SKU as keys spell it, at full length."""
-    models: dict[str, list[dict]] = {}
+    models: dict[str, list[Card]] = {}
     for card in cards:
         sku = card["sku"] or ""
         models.setdefault(lower_case(sku, limit=2 * len(sku)) or short_hash(sku), []).append(card)
     return dict(sorted(models.items()))
 
 
-def nic_labels(facts: dict, domain: str, properties: list[str] | None) -> NicLabels:
+def nic_labels(facts: Facts, domain: str, properties: list[str] | None) -> NicLabels:
     check_domain(domain)
     entries = [entry for entry in select_properties(properties) if entry.in_vm or not facts["virtual_machine"]]
     cards = facts["cards"]
@@ -68,7 +69,7 @@ def nic_labels(facts: dict, domain: str, properties: list[str] | None) -> NicLab
     return NicLabels(dict(sorted(result.labels.items())), sorted(set(result.keep)), result.unknown)
 
 
-def disagreements(cards: list[dict]) -> list[tuple[str, str, list[Any]]]:
+def disagreements(cards: list[Card]) -> list[tuple[str, str, list[Any]]]:
     """Return the model, the property and each card's value wherever cards of one model differ."""
     found = []
     for model, group in group_by_model(cards).items():
@@ -83,11 +84,11 @@ class Scope(NamedTuple):
     """The cards that one label speaks of."""
 
     model: str
-    cards: list[dict]
+    cards: list[Card]
     prefix: str = "nic."
 
 
-def _scopes(entry: Property, cards: list[dict], models: dict[str, list[dict]]) -> list[Scope]:
+def _scopes(entry: Property, cards: list[Card], models: dict[str, list[Card]]) -> list[Scope]:
     by_model = entry.per_model and len(models) > 1
     scopes = [Scope(model, group) for model, group in models.items()] if by_model else []
     if not by_model or entry.name == "count":
@@ -133,8 +134,8 @@ def _any_model_names(entry: Property) -> list[str]:
     return [prefix + form for prefix in prefixes for form in _name_forms(entry)]
 
 
-def _why_unknown(entry: Property, facts: dict) -> str:
+def _why_unknown(entry: Property, facts: Facts) -> str:
     for field in entry.facts:
         if field in facts["unknown"]:
-            return str(facts["unknown"][field])
+            return facts["unknown"][field]
     return "the cards give no single usable value"

@@ -5,9 +5,9 @@ argument_specs:
     short_description: Label Kubernetes Nodes from their AMD AI NICs
     description:
       - Reads each host, computes its labels, adds C(node_labels) and the layers C(node_labels__*), and applies them.
-      - A host that fails does not keep the others from being labelled. The role then fails once, at its end.
-      - With C(serial) or the C(free) strategy, Nodes are written when the last host of the play has been read.
-      - Registers C(ainic_summary), with the counts C(changed_count), C(right_count) and C(failed_count), and the
+      - Each call acts on its own batch of hosts. A host that fails does so at the end, after the others are labelled.
+      - Leaves C(ainic_result) on each host, with its C(node), C(labels), C(classes), C(health) and C(changes).
+      - Leaves C(ainic_summary), with the counts C(changed_count), C(right_count) and C(failed_count), and the
         reason for each failed host in C(failures).
     options: &options
       ainic_enabled:
@@ -24,6 +24,10 @@ argument_specs:
         type: str
         choices: [kubernetes, kubespray, nfd]
         default: kubernetes
+      ainic_owner:
+        description: Whose labels these are, where several inventories or plays label one Node.
+        type: str
+        default: default
       ainic_label_domain:
         description: The domain of the NIC labels.
         type: str
@@ -37,8 +41,8 @@ argument_specs:
         type: dict
         default: {}
       ainic_allow_mass_removal:
-        description: Allow removing labels from more than 5 Nodes and more than a fifth of the cluster.
-        type: bool
+        description: V(true), or a list of the keys that may go although their removal would be held back.
+        type: raw
         default: false
       ainic_kubeconfig:
         description: The path of the cluster's kubeconfig. May differ by group.

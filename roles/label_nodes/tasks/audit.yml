@@ -1,5 +1,5 @@
 ---
 - name: Audit the hosts
-  ansible.builtin.import_tasks: main.yml
+  ansible.builtin.import_tasks: run.yml
   vars:
     ainic_job: audit

@@ -1,8 +1,5 @@
 ---
-- name: Read the hosts
-  ansible.builtin.import_tasks: read.yml
-
-# Included, so that run_once cannot fall on a host that a `when` keeps out of the role.
-# The free strategy has no run_once. There, every host asks and gather_hosts gives one of them the turn.
-- name: Publish the labels
-  ansible.builtin.include_tasks: "{{ 'publish_once.yml' if ainic_host.lockstep | default(false) else 'publish.yml' }}"
+- name: Label the Nodes
+  ansible.builtin.import_tasks: run.yml
+  vars:
+    ainic_job: label

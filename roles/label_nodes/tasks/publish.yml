@@ -1,81 +1,100 @@
 ---
 # The controller's tasks are delegated, so that they do not hang on the first host's connection variables.
+# Their results hold a whole batch, and one a credential, so no_log keeps them out of -v.
 - name: Group the hosts by cluster
-  nicfleet.ainic.gather_hosts:
+  nicfleet.ainic.group_hosts:
   delegate_to: localhost
   vars: &unprivileged
     ansible_become: false # The keyword would lose against the inventory.
-  register: ainic_run
+  no_log: true
+  register: ainic_batch
 
 - name: Read admin.conf from the first control plane host that has it
-  ansible.builtin.slurp:
-    src: "{{ ainic_source.path }}"
-  delegate_to: "{{ ainic_source.host }}"
+  nicfleet.ainic.fetch_admin_conf:
+  delegate_to: "{{ ainic_source }}"
   become: true
   no_log: true
+  ignore_errors: true # One host's broken variables must not fail the batch.
   register: ainic_admin_conf
-  failed_when: false
-  ignore_unreachable: true
-  # With run_once, ignore_unreachable alone would still end the play.
-  ignore_errors: true
-  loop: "{{ ainic_run.control_plane }}"
+  loop: "{{ ainic_batch.control_plane }}"
   loop_control:
     loop_var: ainic_source
-    break_when: ainic_admin_conf.content is defined
+    break_when: ainic_admin_conf.fallback is defined
 
 - name: Compare the Nodes with their hosts, and patch what differs
   nicfleet.ainic.sync_cluster:
-    cluster: "{{ ainic_cluster.number }}"
+    group: "{{ ainic_cluster.group }}"
+    write: "{{ ainic_job == 'label' }}"
   delegate_to: "{{ ainic_cluster.api_host }}"
   vars: *unprivileged
-  loop: "{{ ainic_run.clusters }}"
+  no_log: true
+  ignore_errors: true # Nor must those of ainic_api_host.
+  register: ainic_synced
+  loop: "{{ ainic_batch.clusters }}"
   loop_control:
     loop_var: ainic_cluster
-    label: "{{ ainic_cluster.title }}"
 
-- name: Forget admin.conf
-  ansible.builtin.set_fact:
-    ainic_admin_conf: {}
+- name: Work out each host's outcome
+  nicfleet.ainic.settle_hosts:
+    write: "{{ ainic_job == 'label' }}"
   delegate_to: localhost
   vars: *unprivileged
-  when: ainic_run.control_plane | length > 0
+  no_log: true
+  register: ainic_settled
+
+- name: Remember this batch for the next ones
+  ansible.builtin.set_fact:
+    "{{ ainic_settled.memo_name }}": "{{ ainic_settled.memo }}" # noqa: var-naming[no-jinja]
+  delegate_to: localhost
+  delegate_facts: true
+  vars: *unprivileged
+  no_log: true
+  when: ainic_settled.memo | length > 0
 
 # The tasks with their own run_once are for each host. Where no host needs one, it is skipped just once.
+- name: Update the host, and report a change
+  nicfleet.ainic.update_host:
+  become: true
+  register: ainic_update
+  when: not ainic_settled.skip_update
+  run_once: "{{ ainic_settled.skip_update }}" # noqa: run-once[task]
+
+- name: Count the results
+  nicfleet.ainic.summarize:
+    audit: "{{ ainic_job == 'audit' }}"
+  delegate_to: localhost
+  vars: *unprivileged
+  no_log: true
+  throttle: 1 # Under the free strategy, the last report to be written must be the last to be made.
+  register: ainic_outcomes
+
 - name: Add the labels to node_labels for Kubespray
   ansible.builtin.set_fact:
     node_labels: "{{ ainic_host.node_labels }}"
+    ainic_own_node_labels: "{{ ainic_host.own_node_labels }}"
   when: ainic_host.node_labels is defined
-  run_once: "{{ ainic_run.no_host_needs.kubespray }}" # noqa: run-once[task]
+  run_once: "{{ ainic_outcomes.skip_kubespray }}" # noqa: run-once[task]
 
-- name: Write the NFD files that lose labels
-  nicfleet.ainic.read_host:
-    job: remove
-  become: true
-  when: ainic_host.holds_removals is defined
-  run_once: "{{ ainic_run.no_host_needs.removal }}" # noqa: run-once[task]
-
-- name: Finish
-  when: ainic_run.has_turn
+- name: Finish the batch
   delegate_to: localhost
   vars: *unprivileged
   block:
-    - name: Count the results
-      nicfleet.ainic.summarize:
-      register: ainic_summary
+    - name: Forget admin.conf, and the reports, which must not pass for those of the next call
+      ansible.builtin.set_fact:
+        ainic_admin_conf: {}
+        ainic_batch: {}
+        ainic_host: {}
+        ainic_settled: {}
+        ainic_synced: {}
+
+    - name: Leave ainic_result on each host
+      ansible.builtin.include_vars: results.yml
 
     - name: Show the summary
       ansible.builtin.debug:
-        msg: "{{ ainic_summary.lines }}"
+        msg: "{{ ainic_outcomes.summary.lines }}"
 
-    - name: Fail if anything is wrong
-      ansible.builtin.fail:
-        msg: "{{ ainic_summary.verdict }}"
-      when: ainic_summary.verdict | length > 0
-
-- name: Keep a host that failed from Kubespray's role, which still runs on the others
-  ansible.builtin.fail:
-    msg: "{{ ainic_host.msg }}"
-  delegate_to: localhost
-  vars: *unprivileged
-  when: ainic_host is failed and ainic_output | default('') == 'kubespray'
-  run_once: "{{ ainic_run.no_host_needs.failure }}" # noqa: run-once[task]
+- name: Fail the hosts that went wrong
+  nicfleet.ainic.fail_host:
+  when: not ainic_outcomes.skip_failure
+  run_once: "{{ ainic_outcomes.skip_failure }}" # noqa: run-once[task]

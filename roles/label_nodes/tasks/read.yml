@@ -1,9 +1,6 @@
 ---
 - name: Read the host and compute its labels
   nicfleet.ainic.read_host:
-    job: "{{ ainic_job | default('label') }}"
+    audit: "{{ ainic_job == 'audit' }}"
   become: true
   register: ainic_host
-  # A failure counts at the end, so that the others are labelled even if a whole batch fails.
-  ignore_errors: true
-  ignore_unreachable: true

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils._errors import AinicError
-from plugins.module_utils._rules.catalog import is_catalog_key
+from plugins.module_utils._publish.plan import matches_glob
+from plugins.module_utils._rules.catalog import CATALOG, key_pattern
 from plugins.module_utils._rules.nic_labels import nic_labels
-from plugins.module_utils._rules.removal import is_kept
 from plugins.module_utils._rules.spelling import as_reported, lower_case
 from tests.lab.expected import pollara_labels
 from tests.lab.hosts import Card, Host, cards, other_model
@@ -30,6 +30,10 @@ any_card = st.fixed_dictionaries(
         "vf_count": st.integers(0, 64),
     }
 )
+
+
+def is_catalog_key(key, domain):
+    return re.fullmatch(key_pattern(CATALOG.values(), domain), key)
 
 
 def labels_of(facts, properties=None):
@@ -79,20 +83,20 @@ def test_a_long_sku_is_cut_and_its_unknown_labels_are_still_kept(read):
     assert len(key.removeprefix("amd.com/")) == 63
     facts["cards"][1]["ports"][0]["speed"] = None
     after = labels_of(facts)
-    assert all(is_kept(key, after.keep) for key in before.keys() - after.labels.keys())
+    assert all(matches_glob(key, after.keep) for key in before.keys() - after.labels.keys())
 
 
 def test_what_is_unknown_of_one_model_does_not_keep_the_labels_of_a_pulled_one(read):
     keep = labels_of(read(Host("h", [Card(), other_model()], nicctl={"card profile": "exit 1"}))).keep
-    assert is_kept("amd.com/nic.sim-2q200.profile", keep)
-    assert not is_kept("amd.com/nic.pulled.profile", keep)
+    assert matches_glob("amd.com/nic.sim-2q200.profile", keep)
+    assert not matches_glob("amd.com/nic.pulled.profile", keep)
 
 
 def test_unknown_cards_keep_every_label(read):
     before = labels_of(read(Host("h", [Card(), other_model(speeds=("100G", "200G"))]))).labels
     result = labels_of(read(Host("h", [Card(), other_model()], has_nicctl=False)))
     assert result.labels == {}
-    assert all(is_kept(key, result.keep) for key in {**before, **pollara_labels(1)})
+    assert all(matches_glob(key, result.keep) for key in {**before, **pollara_labels(1)})
 
 
 def test_a_card_lent_to_a_guest_does_not_change_the_driver(read):

@@ -1,0 +1,60 @@
+# Copyright (c) the nicfleet.ainic contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: node_groups
+short_description: Prepare a Kubespray inventory, and name the hosts that are Nodes (internal)
+version_added: 2.0.0
+author: nicfleet.ainic contributors (!UNKNOWN)
+description:
+  - The C(hosts) of the collection's playbooks. It may change in any release, so import one of those instead.
+  - Adds the hosts to the groups that Kubespray builds at run time, such as C(k8s_cluster).
+  - Lets the play load the C(group_vars) and C(host_vars) beside the playbook that imports it.
+  - Fails if the run has no host to work on.
+"""
+
+EXAMPLES = r"""
+- name: Visit every Node
+  hosts: "{{ query('nicfleet.ainic.node_groups') }}"
+"""
+
+RETURN = r"""
+_raw:
+  description: Host patterns.
+  type: list
+  elements: str
+"""
+
+from pathlib import Path
+
+from ansible import context
+from ansible.errors import AnsibleError
+from ansible.plugins.lookup import LookupBase
+
+from ..plugin_utils._ansible import Untyped, add_to_groups, load_variables_beside
+from ..plugin_utils._kubespray import cluster_groups, is_stray, kubespray_groups
+from ..plugin_utils._settings import plain
+
+ONLY_LISTING = ("syntax", "listhosts", "listtasks", "listtags")
+
+
+class LookupModule(LookupBase):
+    def run(self, terms: list[object], variables: Untyped, **_options: object) -> list[str]:
+        groups = plain(variables["groups"])
+        if any(map(context.CLIARGS.get, ONLY_LISTING)):
+            return cluster_groups(groups)
+        # Ansible sets hostvars when the first play with a host starts. A run with no such play would succeed.
+        if not groups["all"] or "hostvars" not in variables:
+            raise AnsibleError("No host of this run is in a group of Nodes. Check -i, --limit and the groups' names")
+        add_to_groups(variables, kubespray_groups(groups, groups["all"]))
+
+        playbooks = [Path(name).absolute() for name in context.CLIARGS.get("args", []) if Path(name).is_file()]
+        beside = [playbook.with_name(name) for playbook in playbooks for name in ("group_vars", "host_vars")]
+        folders = sorted({str(path.parent) for path in beside if path.is_dir()})
+        if len(folders) > 1:
+            raise AnsibleError(f"{' and '.join(folders)} both hold variables. Run one playbook at a time")
+        for folder in folders:
+            load_variables_beside(variables, folder)
+        return [*cluster_groups(groups), *(f"!{host}" for host in groups["ungrouped"] if is_stray(variables, host))]

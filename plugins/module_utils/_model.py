@@ -1,0 +1,212 @@
+"""The records that flow from a host to its Node: Facts -> Desired -> NodeRequest -> NodeResult.
+
+They are typed dictionaries, because each crosses a process boundary as JSON.
+"""
+
+from __future__ import annotations
+
+from typing import Literal, TypedDict
+
+# What a host has. None stands for unknown, and "" for absent.
+
+
+class Port(TypedDict):
+    name: str | None
+    speed: str | None
+    link_up: bool | None
+
+
+class PcieLink(TypedDict):
+    speed_gts: float
+    width: int
+    max_speed_gts: float
+    max_width: int
+
+
+class Card(TypedDict):
+    pci_address: str
+    subsystem_id: str
+    sku: str | None
+    product_name: str | None
+    serial_number: str | None
+    firmware_version: str | None
+    profile: str | None
+    ports: list[Port] | None
+    driver_name: str | None
+    driver_version: str | None
+    vf_count: int
+    rdma_devices: list[str] | None
+    numa_node: int | None
+    pcie_link: PcieLink | None
+
+
+class Identity(TypedDict):
+    names: list[str]
+    system_uuid: str | None
+    machine_id: str | None
+    boot_id: str | None
+
+
+class Hardware(TypedDict):
+    cpu_count: int | None
+    cpu_architecture: str
+    memory_gib: int | None
+    disk_sizes_gb: list[int] | None
+    gpu_vendors: list[str] | None
+
+
+class Facts(TypedDict):
+    cards: list[Card]
+    virtual_machine: bool
+    identity: Identity
+    hardware: Hardware
+    # The reason for each field that could not be read.
+    unknown: dict[str, str]
+    warnings: list[str]
+
+
+class DiscoveryOptions(TypedDict):
+    root: str
+    nicctl_path: str | None
+    nicctl_timeout: float
+    subsystem_ids: dict[str, object]
+
+
+class Installed(TypedDict):
+    """What earlier runs left on the host."""
+
+    nfd_file: str
+    timer: bool
+
+
+# What the rules make of it.
+
+
+class Requirement(TypedDict):
+    key: str
+    operator: str
+    values: list[str]
+
+
+class Unmet(Requirement):
+    found: list[str | None]
+    met: bool | None
+
+
+class Verdict(TypedDict):
+    member: bool | None
+    unmet: list[Unmet]
+
+
+class Policy(TypedDict):
+    """The settings that turn facts into labels."""
+
+    domain: str
+    properties: list[str] | None
+    classes: dict[str, list[Requirement]]
+    node_labels: dict[str, str]
+
+
+class Desired(TypedDict):
+    labels: dict[str, str]
+    # The keys that come from the hardware and the classes. They are facts, which any owner may correct.
+    measured: list[str]
+    # The keys of the inventory's labels and classes. They show that the host's variables did load.
+    chosen: list[str]
+    # Glob patterns of the keys whose value is unknown, which are neither written nor removed.
+    keep: list[str]
+    # Regular expressions of the keys that were looked into. Those that `labels` lacks are false.
+    answered: list[str]
+    # Regular expressions of the keys that are the collection's by their name, but are not asked for.
+    unasked: list[str]
+    # For some keys, a second value that may stay if it is already there.
+    spellings: dict[str, str]
+
+
+# What is asked of a Node or a file, and what came of it.
+
+
+class Request(TypedDict):
+    host: str
+    owner: str
+    state: Literal["present", "absent"]
+    desired: Desired
+    # Glob patterns of the keys that may go from any number of Nodes.
+    allowed: list[str]
+
+
+class NodeRequest(Request):
+    # Its `names` are the Node names to try, in order.
+    identity: Identity
+    # Nothing shows which machine this is, so another host must show that it is the right cluster.
+    needs_witness: bool
+
+
+class Change(TypedDict):
+    before: str | None
+    after: str | None
+
+
+class NodeResult(TypedDict):
+    node: str | None
+    changed: bool
+    changes: dict[str, Change]
+    notes: list[str]
+    error: str | None
+
+
+class Stake(TypedDict):
+    """What one Node has and would lose, for the count that decides what is held back."""
+
+    host: str
+    owner: str
+    has: list[str]
+    gains: list[str]
+    # The keys that would go because they are no longer asked for, and because they are false.
+    unasked: list[str]
+    false: list[str]
+    # The keys that did go.
+    lost: list[str]
+
+
+class Batch(TypedDict):
+    """Where the requests stand in their play."""
+
+    # False under the free strategy, where each host comes alone.
+    countable: bool
+    earlier: list[Stake]
+    # An earlier host's IDs were those of its Node.
+    witnessed: bool
+    inventory_size: int
+
+
+class Fallback(TypedDict):
+    """An admin.conf that the controller found."""
+
+    name: str
+    content: str
+    # Where else its server may be, as HOST or HOST:PORT.
+    addresses: list[str]
+    own_server_first: bool
+
+
+class ClusterJob(TypedDict):
+    # The connection options of kubernetes.core.
+    options: dict[str, object]
+    fallback: Fallback | None
+    timeout: float
+    # `check` plans as `write` does. `compare` finds every difference, and the Nodes that no host claims.
+    mode: Literal["write", "check", "compare"]
+    requests: list[NodeRequest]
+    batch: Batch
+
+
+class ClusterResult(TypedDict):
+    credentials: str | None
+    server: str | None
+    # With an error, there are no results.
+    error: str | None
+    results: dict[str, NodeResult]
+    stakes: list[Stake]
+    witnessed: bool
+    unclaimed_nodes: list[str]

@@ -1,0 +1,69 @@
+"""Each owner's record of its keys, which is kept in an annotation of the Node."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import NamedTuple
+
+from .._errors import AinicError, excerpt
+from .._sources.installed import DEFAULT_OWNER, owner_suffix
+
+ANNOTATION = "nicfleet/managed-labels"
+ANNOTATION_VERSION = 1
+# It ends up in an annotation's name, which may have 63 characters, and in a file's.
+OWNER = re.compile("[a-z0-9]([a-z0-9._-]{0,38}[a-z0-9])?")
+
+
+class Record(NamedTuple):
+    written: frozenset[str] = frozenset()
+    # Already there with the right value. They go when the inventory drops them, but `absent` leaves them.
+    adopted: frozenset[str] = frozenset()
+    # Held back by a run whose other writes would let a second run remove them. See holding.py.
+    pinned: frozenset[str] = frozenset()
+
+    @property
+    def keys(self) -> frozenset[str]:
+        return self.written | self.adopted
+
+    def without(self, keys: set[str]) -> Record:
+        return Record(*(field - keys for field in self))
+
+
+def check_owner(owner: str) -> None:
+    if not OWNER.fullmatch(owner):
+        raise AinicError(f"The owner {excerpt(owner)} is not a name of up to 40 lower-case letters, digits or '-'")
+
+
+def read_records(annotations: dict[str, str]) -> dict[str, Record]:
+    return {
+        name[len(ANNOTATION) + 1 :] or DEFAULT_OWNER: _parse(name, text)
+        for name, text in annotations.items()
+        if name == ANNOTATION or name.startswith(f"{ANNOTATION}.")
+    }
+
+
+def as_annotations(records: dict[str, Record]) -> dict[str, str | None]:
+    """None removes the annotation of an empty record."""
+    return {ANNOTATION + owner_suffix(owner): _format(record) for owner, record in records.items()}
+
+
+def _parse(name: str, text: str) -> Record:
+    try:
+        stored = json.loads(text)
+        fields = [stored["written"], stored["adopted"], stored.get("pinned", [])]
+        if stored["version"] == ANNOTATION_VERSION and all(isinstance(keys, list) for keys in fields):
+            return Record(*(frozenset(map(str, keys)) for keys in fields))
+    except (ValueError, LookupError, TypeError):
+        pass
+    raise AinicError(
+        f"The Node's annotation {name} is damaged or from a later release. "
+        f"Upgrade the collection, or remove it: kubectl annotate node NODE {name}-"
+    )
+
+
+def _format(record: Record) -> str | None:
+    if not record.keys:
+        return None
+    stored = {"version": ANNOTATION_VERSION, "written": sorted(record.written), "adopted": sorted(record.adopted)}
+    return json.dumps({**stored, **({"pinned": sorted(record.pinned)} if record.pinned else {})}, separators=(",", ":"))

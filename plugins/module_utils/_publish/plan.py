@@ -1,0 +1,154 @@
+"""Work out how a set of labels, on a Node or in a file, becomes what one owner asks for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from .._errors import AinicError
+from .._model import Change, NodeResult, Request
+from .ownership import Record
+
+KUBELET_FACTS = ("kubernetes.io/hostname", "kubernetes.io/os", "kubernetes.io/arch")
+# The kubelet and kubeadm set these. An owner records one only if it put the label there itself.
+NEVER_ADOPTED = {
+    *KUBELET_FACTS,
+    "beta.kubernetes.io/arch",
+    "beta.kubernetes.io/instance-type",
+    "beta.kubernetes.io/os",
+    "node-role.kubernetes.io/control-plane",
+    "node-role.kubernetes.io/master",
+    "node.kubernetes.io/exclude-from-external-load-balancers",
+    "node.kubernetes.io/instance-type",
+}
+
+
+class State(NamedTuple):
+    labels: dict[str, str]
+    records: dict[str, Record]
+
+    def record_of(self, owner: str) -> Record:
+        return self.records.get(owner, Record())
+
+    def other_owners(self, key: str, owner: str) -> list[str]:
+        return sorted(name for name, record in self.records.items() if name != owner and key in record.keys)
+
+
+class Losses(NamedTuple):
+    """Keys to remove, by the reason."""
+
+    unasked: frozenset[str] = frozenset()
+    false: frozenset[str] = frozenset()
+
+    @property
+    def keys(self) -> frozenset[str]:
+        return self.unasked | self.false
+
+
+class Plan(NamedTuple):
+    changes: dict[str, Change]
+    # Only those that change.
+    records: dict[str, Record]
+    notes: list[str]
+
+    @property
+    def writes(self) -> bool:
+        return bool(self.changes or self.records)
+
+    def applied_to(self, state: State) -> State:
+        labels = {**state.labels, **{key: change["after"] for key, change in self.changes.items()}}
+        kept = {key: value for key, value in labels.items() if value is not None}
+        return State(
+            kept, {owner: record for owner, record in {**state.records, **self.records}.items() if record.keys}
+        )
+
+    def as_result(self, node: str | None, error: str | None) -> NodeResult:
+        return {"node": node, "changed": self.writes, "changes": self.changes, "notes": self.notes, "error": error}
+
+
+NO_PLAN = Plan({}, {}, [])
+
+
+def matches_glob(key: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(key, pattern) for pattern in patterns)
+
+
+def _matches(key: str, expressions: list[str]) -> bool:
+    return any(re.fullmatch(expression, key) for expression in expressions)
+
+
+def find_losses(state: State, request: Request) -> Losses:
+    desired, present = request["desired"], request["state"] == "present"
+    own = state.record_of(request["owner"])
+    ours = own.keys if present else own.written
+    unasked, false = set(), set()
+    for key in state.labels.keys() - desired["labels"].keys():
+        if matches_glob(key, desired["keep"]):
+            continue
+        answered = key not in NEVER_ADOPTED and _matches(key, desired["answered"])
+        if answered and present:
+            false.add(key)
+        elif (key in ours or answered or _matches(key, desired["unasked"])) and not state.other_owners(
+            key, request["owner"]
+        ):
+            unasked.add(key)
+    return Losses(frozenset(unasked), frozenset(false))
+
+
+def make_plan(state: State, request: Request, may_go: frozenset[str], pin: frozenset[str] = frozenset()) -> Plan:
+    """Of the keys that find_losses names, only those of `may_go` are removed. The rest stay in their records."""
+    owner, desired = request["owner"], request["desired"]
+    wanted, notes = _wanted(state, request)
+    losses = find_losses(state, request).keys
+    after: dict[str, str | None] = {key: value for key, value in wanted.items() if state.labels.get(key) != value}
+    _refuse_to_take_turns(state, request, after)
+    after.update(dict.fromkeys(losses & may_go))
+
+    own, held = state.record_of(owner), losses - may_go
+    staying = held | {key for key in state.labels if key not in wanted and matches_glob(key, desired["keep"])}
+    written_by_any = {key for record in state.records.values() for key in record.written}
+    written = {
+        key
+        for key in wanted
+        if key in written_by_any
+        or key not in state.labels
+        or (key not in NEVER_ADOPTED and (key in after or key in desired["measured"]))
+    }
+    overwritten = after.keys() & state.labels.keys()
+    records = {name: record.without(overwritten) for name, record in state.records.items()}
+    records[owner] = Record(
+        frozenset(written | (staying & own.written)),
+        frozenset((wanted.keys() - written - NEVER_ADOPTED) | (staying & own.adopted)),
+        frozenset((own.pinned | pin) & staying & own.keys),
+    )
+    return Plan(
+        {key: {"before": state.labels.get(key), "after": after[key]} for key in sorted(after)},
+        {name: record for name, record in records.items() if record != state.record_of(name)},
+        notes,
+    )
+
+
+def _wanted(state: State, request: Request) -> tuple[dict[str, str], list[str]]:
+    wanted, notes = dict(request["desired"]["labels"]), []
+    for key in KUBELET_FACTS:
+        if key in wanted and wanted[key] != state.labels.get(key):
+            raise AinicError(f"{key} is the kubelet's, and differs on the Node. Take it out of node_labels")
+    for key, spelling in request["desired"]["spellings"].items():
+        if key in wanted and state.labels.get(key) == spelling:
+            wanted[key] = spelling
+            notes.append(f'{key} keeps Kubespray\'s spelling {spelling}. Quote it in the inventory: "{spelling}"')
+    return wanted, notes
+
+
+def _refuse_to_take_turns(state: State, request: Request, changing: Iterable[str]) -> None:
+    owner = request["owner"]
+    for key in changing:
+        if key in state.labels and key not in state.record_of(owner).keys and key not in request["desired"]["measured"]:
+            others = state.other_owners(key, owner)
+            if others:
+                raise AinicError(
+                    f"{key} has another value, which belongs to the owner {' and '.join(others)}. "
+                    "Change it there, or take it out on one side"
+                )

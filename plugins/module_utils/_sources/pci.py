@@ -1,0 +1,93 @@
+"""Find Pensando boards on the PCI bus, and tell AI NICs from DPUs."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import NamedTuple
+
+from .._errors import AinicError, excerpt
+from .files import read_required
+from .vpd import Nameplate
+
+PENSANDO = "1dd8"
+PHYSICAL_FUNCTION = "1002"
+VIRTUAL_FUNCTION = "1003"
+
+# AI NICs and DPUs share device IDs and a driver. Only the subsystem device differs.
+AI_NIC_MODELS = {"5201": Nameplate("POLLARA-1Q400P", "POLLARA 1x400G QSFP112")}
+PCI_ID = re.compile("0x[0-9a-f]{4,6}")
+DPU_SUBSYSTEMS = re.compile("5200|500.|40..|100e")
+
+
+class Function(NamedTuple):
+    address: str
+    path: str
+    vendor: str
+
+
+class Board(NamedTuple):
+    """The topmost Pensando function and all below it."""
+
+    top: Function
+    addresses: list[str]
+    physical_functions: list[Function]
+    virtual_functions: list[Function]
+    subsystem: str
+
+
+def read_id(path: str) -> str:
+    # An unreadable ID is an error: skipping the function could hide a card.
+    text = read_required(path)
+    if not PCI_ID.fullmatch(text):
+        raise AinicError(f"Cannot read {path}: {excerpt(text)} is not a PCI ID")
+    return text[2:]
+
+
+def scan(root: str) -> list[Function]:
+    folder = f"{root}/sys/bus/pci/devices"
+    try:
+        addresses = sorted(os.listdir(folder))
+    except OSError as error:
+        raise AinicError(f"Cannot list {folder}: {error.strerror}") from error
+    return [Function(address, f"{folder}/{address}", read_id(f"{folder}/{address}/vendor")) for address in addresses]
+
+
+def find_boards(functions: list[Function]) -> list[Board]:
+    pensando = {function.address: function for function in functions if function.vendor == PENSANDO}
+    members: dict[str, list[Function]] = {}
+    for function in pensando.values():
+        try:
+            ancestry = os.readlink(function.path).split("/")
+        except OSError as error:
+            raise AinicError(f"Cannot read {function.path}: {error.strerror}") from error
+        members.setdefault(next(part for part in ancestry if part in pensando), []).append(function)
+    return [_board(pensando[top], group) for top, group in sorted(members.items())]
+
+
+def _board(top: Function, functions: list[Function]) -> Board:
+    devices = {function: read_id(f"{function.path}/device") for function in functions}
+    physical = [function for function in functions if devices[function] == PHYSICAL_FUNCTION]
+    virtual = [function for function in functions if devices[function] == VIRTUAL_FUNCTION]
+    subsystem = read_id(f"{(physical or virtual or functions)[0].path}/subsystem_device")
+    return Board(top, [function.address for function in functions], physical, virtual, subsystem)
+
+
+def known_models(additions: dict[str, object]) -> dict[str, Nameplate | None]:
+    """Add a user's subsystem IDs to the table. None marks a DPU."""
+    models: dict[str, Nameplate | None] = dict(AI_NIC_MODELS)
+    for subsystem, model in additions.items():
+        match = re.fullmatch("(?:0x)?([0-9a-f]{4})", str(subsystem).lower())
+        if not match or not (model == "dpu" or (isinstance(model, dict) and set(model) == {"sku", "product_name"})):
+            raise AinicError(
+                f"Bad entry {excerpt(subsystem)} in ainic_subsystem_ids. "
+                'Write four hex digits in quotes, as in "5201": {sku: ..., product_name: ...} or "5200": dpu'
+            )
+        models[match[1]] = Nameplate(str(model["sku"]), str(model["product_name"])) if isinstance(model, dict) else None
+    return models
+
+
+def is_dpu(board: Board, models: dict[str, Nameplate | None]) -> bool:
+    if board.subsystem in models:
+        return models[board.subsystem] is None
+    return DPU_SUBSYSTEMS.fullmatch(board.subsystem) is not None

@@ -1,0 +1,19 @@
+#!/usr/bin/python
+# Copyright (c) the nicfleet.ainic contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: fetch_admin_conf
+short_description: Read admin.conf from a control plane host (internal)
+version_added: 2.0.0
+author: nicfleet.ainic contributors (!UNKNOWN)
+description:
+  - A step of the role C(nicfleet.ainic.label_nodes). It may change in any release, so call the role instead.
+"""
+
+EXAMPLES = r"""
+- name: Read admin.conf from a control plane host
+  nicfleet.ainic.fetch_admin_conf:
+"""

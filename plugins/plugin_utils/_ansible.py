@@ -1,0 +1,117 @@
+"""Every use of Ansible's private attributes. Those without a comment are what any action plugin is built on."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.inventory.group import Group
+from ansible.plugins.action import ActionBase
+from ansible.vars.plugins import get_vars_from_inventory_sources
+
+from ..module_utils._errors import AinicError, excerpt
+from ._kubespray import bastion_arguments
+
+# What Ansible hands over and takes back: variables, and the arguments and results of tasks.
+Untyped = dict[str, Any]
+SSH_CHATTER = ("debug", "Shared connection to", "Connection to", "Warning: Permanently added")
+
+
+class Unreachable(AinicError):
+    pass
+
+
+class Step(ActionBase):
+    """One of the role's tasks."""
+
+    def perform(self) -> Untyped:
+        raise NotImplementedError
+
+    def run(self, tmp: None = None, task_vars: Untyped | None = None) -> Untyped:
+        super().run(tmp, task_vars)
+        self.task, self.loader, self.variables = self._task, self._loader, task_vars or {}
+        self.host: str = self.variables["inventory_hostname"]
+        try:
+            return self.perform()
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+
+    @property
+    def play_id(self) -> str:
+        # Nothing public tells two plays apart and stays the same across the batches of one.
+        return str(self.task.get_play()._uuid).replace("-", "")
+
+    def template(self, value: Any) -> Any:
+        return self._templar.copy_with_new_env(available_variables=self.variables).template(value)
+
+    def call(
+        self, module: str, arguments: Mapping[str, object], ssh_arguments: str = "", become: bool = True
+    ) -> Untyped:
+        """Run a module, by default one of ours. However it fails, the error has one line."""
+        name = module if "." in module else f"nicfleet.ainic.{module}"
+        if not become:
+            self._connection.become = None  # The keyword would lose against the inventory's ansible_become.
+        try:
+            self._prepare_ssh(ssh_arguments)
+            given = {key: value for key, value in arguments.items() if value is not None}
+            result = dict(self._execute_module(name, given, task_vars=self.variables))
+        except AnsibleConnectionFailure as error:
+            # Without the address, so that the summary can put hosts with one cause on one line.
+            raise Unreachable(f"Unreachable: {excerpt(_cause(error).rpartition(': ')[2])}") from None
+        except AnsibleError as error:
+            raise AinicError(excerpt(_cause(error))) from None
+        if result.get("failed") and "module_stderr" in result:
+            cause = _cause(f"{result.get('module_stdout', '')}\n{result['module_stderr']}")
+            hint = " (it needs Python 3.9 or newer)" if "python" in cause.lower() or "SyntaxError" in cause else ""
+            raise AinicError(f"Could not run {module}{hint}: {excerpt(cause)}")
+        if result.get("failed"):
+            raise AinicError(result["msg"])
+        return result
+
+    def _prepare_ssh(self, first: str) -> None:
+        connection = self._connection
+        if connection.transport == "ssh":
+            # The first value of an option wins, so these go before the user's.
+            connection.set_option("ssh_args", f"{first} {connection.get_option('ssh_args') or ''}")
+            extra = bastion_arguments(self.variables, self.task.delegate_to, connection.get_option)
+            connection.set_option("ssh_common_args", f"{connection.get_option('ssh_common_args') or ''} {extra}")
+
+    def keep_arguments_off_disk(self) -> None:
+        self._connection.always_pipeline_modules = True
+
+    def adopt_environment(self) -> None:
+        """Give this worker the play's `environment`, as a module would get it."""
+        environment: Untyped = {}
+        self._compute_environment_string(environment)
+        os.environ.update({str(name): str(value) for name, value in environment.items()})
+
+    def have_variables(self, group_names: list[str]) -> bool:
+        """Whether these groups would bring variables. Only the inventory itself knows those of an empty group."""
+        known = self.variables["hostvars"]._inventory.groups
+        groups = [known.get(name) or Group(name) for name in group_names]
+        places = [*self.variables["ansible_inventory_sources"], self.variables["playbook_dir"]]
+        return any(group.vars for group in groups) or bool(
+            get_vars_from_inventory_sources(self.loader, places, groups, "task")
+        )
+
+
+def add_to_groups(variables: Untyped, groups_by_host: dict[str, list[str]]) -> None:
+    """Do what add_host does, but check the inventory once. It does so for each host: a minute for 5,000 of them."""
+    inventory = variables["hostvars"]._inventory
+    for host, groups in groups_by_host.items():
+        for group in groups:
+            inventory.groups[inventory.add_group(group)].add_host(inventory.get_host(host))
+    inventory.reconcile_inventory()
+
+
+def load_variables_beside(variables: Untyped, folder: str) -> None:
+    """For this play. Ansible would look for group_vars only beside the file that holds it, which is ours."""
+    variables["hostvars"]._loader.set_basedir(folder)
+
+
+def _cause(text: object) -> str:
+    """It comes last, after any traceback or SSH debug output. sudo may take two lines for it."""
+    lines = [line.strip() for line in str(text).splitlines() if line.strip() and not line.startswith(SSH_CHATTER)]
+    return " ".join(lines[-1 if "Traceback" in str(text) or isinstance(text, Exception) else -2 :]) or "no output"

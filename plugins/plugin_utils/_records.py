@@ -1,0 +1,178 @@
+"""What the role's tasks hand to each other.
+
+They travel in registered variables as JSON text, which Ansible neither walks nor takes for a template.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any, Literal, TypedDict, Union
+
+from ..module_utils._model import Batch, Change, Facts, NodeRequest, NodeResult, Request, Stake, Verdict
+from ..module_utils._publish.nfd_refresh import HostSettings
+from ._ansible import Step
+
+
+class Cluster(TypedDict):
+    """The way to a host's cluster."""
+
+    kubeconfig: str | None
+    context: str | None
+    api_host: str
+    artifacts: str | None
+    timeout: float
+
+
+class Target(TypedDict):
+    cluster: Cluster
+    request: NodeRequest
+
+
+class ClusterGroup(TypedDict):
+    key: str
+    cluster: Cluster
+    hosts: list[str]
+
+
+class HostWork(TypedDict):
+    """What is to be kept on the host itself."""
+
+    request: Request
+    settings: HostSettings
+    nfd_file: str
+    wants_timer: bool
+    has_timer: bool
+
+
+class Evidence(TypedDict):
+    """What only an audit needs."""
+
+    facts: Facts
+    unknown: dict[str, str]
+    expected_count: int | None
+
+
+class Failed(TypedDict):
+    status: Literal["failed"]
+    # A mistake in the classes stops every host of the batch.
+    kind: Literal["error", "unreachable", "classes"]
+    error: str
+    # An audit looks for this host's Node too, so as not to list it as having none.
+    target: Target | None
+
+
+class Read(TypedDict):
+    status: Literal["read"]
+    output: str
+    labels: dict[str, str]
+    classes: dict[str, Verdict]
+    notes: list[str]
+    target: Target | None
+    host_work: HostWork | None
+    evidence: Evidence | None
+
+
+# A host that is skipped has no report.
+HostReport = Union[Failed, Read]
+
+
+class Outcome(TypedDict):
+    report: HostReport
+    # None if the host was compared with no Node and no file.
+    result: NodeResult | None
+    cluster: str | None
+
+
+class ClusterOutcome(TypedDict):
+    name: str
+    line: str
+    error: str | None
+    unclaimed_nodes: list[str]
+
+
+class Memo(TypedDict):
+    """What later batches of the play must know of this one."""
+
+    # By cluster, or under the name of the NFD output.
+    stakes: dict[str, list[Stake]]
+    witnessed: list[str]
+    audited: dict[str, Outcome]
+    audited_clusters: list[ClusterOutcome]
+
+
+class HostResult(TypedDict):
+    """The variable ainic_result."""
+
+    node: str | None
+    labels: dict[str, str]
+    classes: list[str]
+    health: str | None
+    changes: dict[str, Change]
+    error: str | None
+    unreachable: bool
+
+
+MEMO_PREFIX = "ainic_memo_"
+
+
+def failure(error: object, kind: Literal["error", "unreachable", "classes"] = "error") -> Failed:
+    return {"status": "failed", "kind": kind, "error": str(error), "target": None}
+
+
+def errors_of(outcomes: dict[str, Outcome], clusters: list[ClusterOutcome]) -> dict[str, str]:
+    """Why each host failed, by itself or with one of these clusters."""
+    shared: dict[str | None, str | None] = {cluster["name"]: cluster["error"] for cluster in clusters}
+    errors = {}
+    for host, outcome in outcomes.items():
+        report, result = outcome["report"], outcome["result"]
+        own = report["error"] if report["status"] == "failed" else result["error"] if result else None
+        errors[host] = own or shared.get(outcome["cluster"])
+    return {host: error for host, error in errors.items() if error}
+
+
+def host_result(outcome: Outcome | None, error: str | None = None) -> HostResult:
+    report, result = (outcome["report"], outcome["result"]) if outcome else (None, None)
+    read = report if report and report["status"] == "read" else None
+    return {
+        "node": result["node"] if result else None,
+        "labels": read["labels"] if read else {},
+        "classes": [name for name, verdict in read["classes"].items() if verdict["member"]] if read else [],
+        "health": None,
+        "changes": result["changes"] if result else {},
+        "error": error,
+        "unreachable": bool(report and report["status"] == "failed" and report["kind"] == "unreachable"),
+    }
+
+
+def memos_of(step: Step) -> list[Memo]:
+    """They are kept on localhost, the one host that every batch can find."""
+    kept = step.variables["hostvars"]["localhost"]
+    return [json.loads(kept[name]) for name in kept if name.startswith(MEMO_PREFIX + step.play_id)]
+
+
+def batch_of(step: Step, cluster_key: str) -> Batch:
+    memos = memos_of(step)
+    # A host that the play has labelled twice counts once.
+    stakes = {(s["owner"], s["host"]): s for memo in memos for s in memo["stakes"].get(cluster_key, [])}
+    return {
+        "countable": bool(step.task.run_once),
+        "earlier": list(stakes.values()),
+        "witnessed": any(cluster_key in memo["witnessed"] for memo in memos),
+        "inventory_size": len(step.variables["groups"]["all"]),
+    }
+
+
+def as_text(record: object) -> str:
+    """JSON that can pass through a template. Without the space, ansible-core 2.18 would make it data again."""
+    return " " + json.dumps(record)
+
+
+def as_lines(records: Mapping[str, object]) -> str:
+    """A line for each host, so that a host can find its own without parsing those of thousands."""
+    return "".join(f"\n{json.dumps(host)}\t{json.dumps(record)}" for host, record in records.items()) + "\n"
+
+
+def line_of(lines: str, host: str) -> Any:
+    start = lines.find(f"\n{json.dumps(host)}\t")
+    return None if start < 0 else json.loads(lines[lines.index("\t", start) : lines.index("\n", start + 1)])

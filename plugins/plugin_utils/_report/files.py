@@ -1,0 +1,66 @@
+"""Write the audit report as JSON, CSV and HTML."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import os
+
+from ...module_utils._atomic import update_file
+from .audit import Report
+from .page import render_page
+
+CARD_COLUMNS = (
+    "pci_address",
+    "sku",
+    "product_name",
+    "serial_number",
+    "firmware_version",
+    "profile",
+    "driver_name",
+    "driver_version",
+    "vf_count",
+    "numa_node",
+)
+LINK_COLUMNS = ("speed_gts", "width", "max_speed_gts", "max_width")
+LINK_STATES = {True: "up", False: "down", None: "unknown"}
+
+
+def write_reports(report: Report, folder: str) -> list[str]:
+    renderers = {"report.html": render_page, "report.json": render_json, "cards.csv": render_csv}
+    paths = []
+    for name, render in renderers.items():
+        paths.append(os.path.join(folder, name))
+        update_file(paths[-1], render(report).encode())
+    return paths
+
+
+def render_json(report: Report) -> str:
+    return json.dumps(report, indent=1, sort_keys=True) + "\n"
+
+
+def render_csv(report: Report) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
+    pcie_columns = [f"pcie_{column}" for column in LINK_COLUMNS]
+    writer.writerow(["host", "node", *CARD_COLUMNS, "port_speeds", "links", "rdma_devices", *pcie_columns])
+    for host in report["hosts"]:
+        for card in host["cards"]:
+            ports = card["ports"] or []
+            cells = [
+                host["name"],
+                host["node"],
+                *(card.get(column) for column in CARD_COLUMNS),
+                " ".join(port["speed"] or "unknown" for port in ports),
+                " ".join(LINK_STATES[port["link_up"]] for port in ports),
+                " ".join(card["rdma_devices"] or []),
+                *(card["pcie_link"] and card["pcie_link"].get(column) for column in LINK_COLUMNS),
+            ]
+            writer.writerow(map(_as_text, cells))
+    return text.getvalue()
+
+
+def _as_text(cell: object) -> object:
+    """Keep a spreadsheet from running a cell as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
