@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 from pathlib import Path
@@ -62,4 +63,5 @@ def cluster_identity(step: Step, cluster: Cluster) -> str:
             entry = cluster_entry(open_kubeconfig(step, cluster["kubeconfig"]), cluster["context"])
         except AinicError:
             pass  # sync_cluster will say so.
-    return json.dumps(entry or {**cluster, "timeout": None}, sort_keys=True)
+    # Hashed, because the address of a proxy may hold a password.
+    return hashlib.sha256(json.dumps(entry or {**cluster, "timeout": None}, sort_keys=True).encode()).hexdigest()

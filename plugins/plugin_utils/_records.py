@@ -11,7 +11,8 @@ from typing import Any, Literal, TypedDict, Union
 
 from ..module_utils._model import Batch, Change, Facts, NodeRequest, NodeResult, Request, Stake, Verdict
 from ..module_utils._publish.nfd_refresh import HostSettings
-from ._ansible import Step
+from ..module_utils._rules.class_syntax import ClassError
+from ._ansible import Step, Unreachable
 
 
 class Cluster(TypedDict):
@@ -116,8 +117,11 @@ class HostResult(TypedDict):
 MEMO_PREFIX = "ainic_memo_"
 
 
-def failure(error: object, kind: Literal["error", "unreachable", "classes"] = "error") -> Failed:
-    return {"status": "failed", "kind": kind, "error": str(error), "target": None}
+def failure(error: object, target: Target | None = None) -> Failed:
+    report: Failed = {"status": "failed", "kind": "error", "error": str(error), "target": target}
+    if isinstance(error, (Unreachable, ClassError)):
+        report["kind"] = "unreachable" if isinstance(error, Unreachable) else "classes"
+    return report
 
 
 def errors_of(outcomes: dict[str, Outcome], clusters: list[ClusterOutcome]) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import json
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -76,9 +77,11 @@ class Variables:
     def get(self, name: str) -> Any:
         if name not in self._step.variables:
             return None
+        # Inside a mapping, every version of Ansible can leave out an `omit`.
+        value = {name: self._step.variables[name]}
         try:
-            # Inside a mapping, every version of Ansible can leave out an `omit`.
-            return plain(self._step.template({name: self._step.variables[name]})).get(name)
+            # Most values are literal, and each worker would have to set up Jinja to find that out.
+            return plain(self._step.template(value) if TEMPLATE.search(repr(plain(value))) else value).get(name)
         except AnsibleError as error:
             raise AinicError(f"{name} cannot be templated: {error}") from error
 
@@ -102,7 +105,11 @@ class Variables:
     def label_variables(self) -> Untyped:
         names = list(filter(is_label_variable, self._step.variables))
         self._gather_facts_for(names)
-        return {name: self.get(name) for name in names}
+        found = {name: self.get(name) for name in names}
+        # What an earlier call handed to Kubespray must not pass for the inventory's own.
+        if "ainic_own_node_labels" in self._step.variables:
+            found[MAIN_VARIABLE] = json.loads(self._step.variables["ainic_own_node_labels"])
+        return found
 
     def _words_behind(self, names: Iterable[str]) -> set[str]:
         """The words in these variables' templates, and in those of the variables that they name."""

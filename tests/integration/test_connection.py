@@ -25,10 +25,10 @@ def run_with(fleet, controller, cluster):
 
 
 def test_a_certificate_without_an_authority_key_identifier_is_verified(run_with, cluster):
-    certificates.issue(cluster.folder, "old", cluster.authority, dns_names=["localhost"], key_identifier=False)
+    certificates.issue(cluster.folder, "old", cluster.authority, dns_names=["127.0.0.1"], key_identifier=False)
     with FaultProxy(cluster, lambda *_request: None, certificate="old") as proxy:
-        run_with({"server": proxy.url})
-        assert "match" in run_with({"server": f"https://127.0.0.1:{proxy.port}"}, fails=True)
+        run_with({"server": f"https://127.0.0.1:{proxy.port}"})
+        assert "doesn't match" in run_with({"server": proxy.url}, fails=True)
 
 
 def test_the_kubeconfigs_proxy_is_used_and_named_when_it_is_down(run_with, cluster):

@@ -1,6 +1,7 @@
 """A throw-away certificate authority."""
 
 import datetime
+import ipaddress
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -11,6 +12,10 @@ KEY_USAGES = (
     *("content_commitment", "key_encipherment", "data_encipherment", "key_agreement"),
     *("crl_sign", "encipher_only", "decipher_only"),
 )
+
+
+def _subject_name(name):
+    return x509.IPAddress(ipaddress.ip_address(name)) if name[0].isdigit() else x509.DNSName(name)
 
 
 def issue(folder, name, authority=None, group=None, dns_names=(), key_identifier=True):
@@ -31,7 +36,7 @@ def issue(folder, name, authority=None, group=None, dns_names=(), key_identifier
     if key_identifier:
         extensions.append((x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key()), False))
     if dns_names:
-        extensions.append((x509.SubjectAlternativeName(map(x509.DNSName, dns_names)), False))
+        extensions.append((x509.SubjectAlternativeName(map(_subject_name, dns_names)), False))
     for extension, critical in extensions:
         builder = builder.add_extension(extension, critical)
     pem = serialization.Encoding.PEM

@@ -66,6 +66,7 @@ class Connection:
             auth = _create_auth_spec(**{**options, "kubeconfig": credentials.kubeconfig})
             self._settings = settings = _create_configuration(auth)
             tls = tls_context(settings.ssl_ca_cert, settings.cert_file, settings.key_file, settings.verify_ssl)
+        tls.check_hostname = False  # urllib3 then checks the name itself, which before 2.0 it must for an IP address.
         self.server: str = settings.host
         self._headers = _create_headers(**options)
 
@@ -102,7 +103,7 @@ class Connection:
         for name, values in self._headers.items():
             fields.extend([(name, value) for value in (values if isinstance(values, list) else [values])])
         try:
-            reply = self._pool.urlopen(method, self.server + path, body=body, headers=fields, redirect=False)
+            reply = self._pool.request(method, self.server + path, body=body, headers=fields, redirect=False)
         except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:
             raise ApiError(_without_password(self._explain(error))) from None
         return Reply(reply.status, reply.data, reply.headers.get("Retry-After", ""))

@@ -19,7 +19,8 @@ from .plan import State, find_losses, make_plan
 class HostSettings(TypedDict):
     owner: str
     discovery: DiscoveryOptions
-    policy: Policy
+    # None when all is to be removed.
+    policy: Policy | None
 
 
 class Refresh(NamedTuple):
@@ -33,9 +34,9 @@ class Refresh(NamedTuple):
 
 
 def plan_refresh(settings: HostSettings, state: Literal["present", "absent"], only_false: bool = False) -> Refresh:
-    owner = settings["owner"]
+    owner, policy = settings["owner"], settings["policy"]
     before = parse_nfd_file(read_installed(settings["discovery"]["root"], owner)["nfd_file"], owner)
-    judgement = judge(discover(settings["discovery"]), settings["policy"]) if state == "present" else None
+    judgement = judge(discover(settings["discovery"]), policy) if policy and state == "present" else None
     desired = only_measured(judgement.desired) if judgement else given_labels({})
     request: Request = {"host": "", "owner": owner, "state": state, "desired": desired, "allowed": []}
     losses = find_losses(before, request)
