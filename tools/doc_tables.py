@@ -6,7 +6,7 @@ import json
 import re
 from pathlib import Path
 
-from plugins.module_utils._rules.catalog import CATALOG
+from plugins.module_utils._rules.catalog import CATALOG, own_key
 from plugins.plugin_utils._settings import OPTIONS
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
@@ -18,6 +18,8 @@ def label_rows() -> list[list[str]]:
     for entry in CATALOG.values():
         keys = f"`amd.com/nic.{entry.name}`" + (f", `amd.com/{entry.name}`" if entry.of_driver else "")
         flags = ["yes" if flag else "no" for flag in (entry.per_model, entry.in_vm)]
+        if not entry.is_amds:
+            keys, flags = f"`{own_key(entry)}`", ["no", "yes"]
         rows.append([keys, entry.meaning, entry.unit, entry.source, *flags])
     return rows
 

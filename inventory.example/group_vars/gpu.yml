@@ -3,5 +3,5 @@
 node_labels__gpu:
   pool: gpu
 
-# The audit reports a host with fewer cards.
+# A host with fewer cards has the fault too-few-cards.
 ainic_expected_count: 8

@@ -7,6 +7,7 @@ node_labels:
 
 ainic_classes:
   training:
+    - {key: fabric.health, operator: In, values: [ok]}
     - {key: nic.count, operator: Gte, values: [8]}
     - {key: nic.firmware-version, operator: Gte, values: [1.117.5-a-45]}
     - {key: gpu.count, operator: Gte, values: [8]}

@@ -9,16 +9,18 @@ from ..module_utils._model import Desired, Facts, Identity, Installed, Policy, R
 from ..module_utils._publish.holding import parse_allowed
 from ..module_utils._publish.nfd_file import only_measured
 from ..module_utils._publish.ownership import check_owner
+from ..module_utils._rules.catalog import CATALOG
 from ..module_utils._rules.class_syntax import parse_classes
 from ..module_utils._rules.classes import class_key
 from ..module_utils._rules.desired import given_labels, judge
-from ..module_utils._rules.nic_labels import check_domain, select_properties
+from ..module_utils._rules.discovered import check_domain, select_properties
 from ..module_utils._rules.node_labels import MAIN_VARIABLE, merge_layers
 from ..module_utils._sources.discovery import discovery_options
 from ..plugin_utils._ansible import Step, Unreachable, Untyped
 from ..plugin_utils._credentials import cluster_of
 from ..plugin_utils._kubespray import missing_groups
 from ..plugin_utils._records import Evidence, HostReport, HostWork, Read, Target, as_text, failure
+from ..plugin_utils._report.findings import parse_expected_firmware
 from ..plugin_utils._settings import Settings, Variables
 
 NO_IDENTITY: Identity = {"names": [], "system_uuid": None, "machine_id": None, "boot_id": None}
@@ -65,7 +67,11 @@ class ActionModule(Step):
             "properties": settings["properties"],
             "classes": classes,
             "node_labels": inventory.labels,
+            "expected_count": settings["expected_count"],
+            "expected_links": settings["expected_links"],
         }
+        taints = self.inventory.taints(settings["manage_taints"]) if output == "kubernetes" else {}
+        expected_firmware = parse_expected_firmware(settings["expected_firmware"]) if self.audit else []
         facts, installed = self.read_facts()
         judgement = judge(facts, policy)
         desired: Desired = {**judgement.desired, "spellings": inventory.kubespray_spellings}
@@ -73,20 +79,26 @@ class ActionModule(Step):
         notes = judgement.notes + self.inventory.likely_typos()
         if request["desired"]["labels"] != desired["labels"]:
             notes.append("node_labels cannot go through NFD; Kubespray's role still applies them")
+        if settings["manage_taints"] and output != "kubernetes":
+            notes.append(f"ainic_manage_taints does nothing with the {output} output")
         if output == "kubespray" and not self.audit:
             self.hand_to_kubespray(desired, variables.get(MAIN_VARIABLE))
         evidence: Evidence = {
             "facts": facts,
-            "unknown": judgement.unknown,
-            "expected_count": settings["expected_count"],
+            "unknown": {**judgement.unknown, **judgement.health.unknown},
+            "expected_firmware": expected_firmware,
         }
         return {
             "status": "read",
             "output": output,
             "labels": request["desired"]["labels"],
             "classes": judgement.classes,
+            "barred_from": [name for name in classes if class_key(name) in desired["urgent"]],
+            "health": judgement.health.state,
+            "faults": judgement.health.faults,
             "notes": notes,
-            "target": self.target(request, facts["identity"]),
+            "error": facts["nicctl_error"],
+            "target": self.target(request, facts["identity"], taints),
             "host_work": self.host_work(request, policy, installed),
             "evidence": evidence if self.audit else None,
         }
@@ -96,7 +108,8 @@ class ActionModule(Step):
         settings, notes = self.settings, []
         if settings["output"] == "kubespray":
             raise AinicError("Kubespray cannot remove labels. Use ainic_output: kubernetes for ainic_state: absent")
-        request = self.request(given_labels({}, settings["label_domain"], map(class_key, settings["classes"])))
+        classes = map(class_key, settings["classes"])
+        request = self.request(given_labels({}, settings["label_domain"], classes, CATALOG.values()))
         try:
             facts, installed = self.read_identity()
             target, work = self.target(request, facts["identity"]), self.host_work(request, None, installed)
@@ -111,7 +124,11 @@ class ActionModule(Step):
             "output": settings["output"],
             "labels": {},
             "classes": {},
+            "barred_from": [],
+            "health": None,
+            "faults": [],
             "notes": notes,
+            "error": None,
             "target": target,
             "host_work": work,
             "evidence": None,
@@ -147,7 +164,7 @@ class ActionModule(Step):
             "allowed": parse_allowed(self.settings["allow_mass_removal"]),
         }
 
-    def target(self, request: Request, identity: Identity) -> Target | None:
+    def target(self, request: Request, identity: Identity, taints: dict[str, str] | None = None) -> Target | None:
         if not (self.settings["audit_cluster"] if self.audit else self.settings["output"] == "kubernetes"):
             return None
         try:
@@ -157,7 +174,13 @@ class ActionModule(Step):
         names = [str(name) for name in (self.settings["node_name"], override, self.host, *identity["names"]) if name]
         return {
             "cluster": cluster_of(self.settings, self.inventory),
-            "request": {**request, "identity": {**identity, "names": names}, "needs_witness": False},
+            "request": {
+                **request,
+                "identity": {**identity, "names": names},
+                "needs_witness": False,
+                "taints": taints or {},
+                "manage_taints": self.settings["manage_taints"] and self.settings["output"] == "kubernetes",
+            },
         }
 
     def host_work(self, request: Request, policy: Policy | None, installed: Installed) -> HostWork | None:

@@ -34,6 +34,8 @@ def desired_labels(
             "properties": properties,
             "classes": parse_classes(plain(classes or {})),
             "node_labels": merge_layers({MAIN_VARIABLE: plain(node_labels)}).labels,
+            "expected_count": None,
+            "expected_links": None,
         }
         result = judge(plain(facts), policy)
     except AinicError as error:
@@ -52,7 +54,9 @@ def result_of(lines: str, host: str) -> HostResult:
 
 
 def nic_labels(facts: Any, domain: str = DEFAULT_DOMAIN, properties: list[str] | None = None) -> dict[str, str]:
-    return dict(desired_labels(facts, domain=domain, properties=properties)["labels"])
+    return dict(
+        desired_labels(facts, domain=domain, properties=["nic.*"] if properties is None else properties)["labels"]
+    )
 
 
 class FilterModule:

@@ -17,7 +17,7 @@ DOCUMENTATION:
       type: str
       default: amd.com
     properties:
-      description: The catalog properties to publish. By default, all.
+      description: The catalog properties to publish. By default, all of AMD's.
       type: list
       elements: str
 

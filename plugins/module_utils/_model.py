@@ -7,6 +7,9 @@ from __future__ import annotations
 
 from typing import Literal, TypedDict
 
+# A card that is bound to one of these is lent to a guest.
+PASSTHROUGH_DRIVERS = ("vfio-pci", "pci-stub")
+
 # What a host has. None stands for unknown, and "" for absent.
 
 
@@ -14,6 +17,9 @@ class Port(TypedDict):
     name: str | None
     speed: str | None
     link_up: bool | None
+    interface: str | None
+    # Its interface is in another network namespace.
+    held_by_pod: bool
 
 
 class PcieLink(TypedDict):
@@ -21,15 +27,20 @@ class PcieLink(TypedDict):
     width: int
     max_speed_gts: float
     max_width: int
+    slot_speed_gts: float | None
+    slot_width: int | None
 
 
 class Card(TypedDict):
     pci_address: str
+    slot: str | None
     subsystem_id: str
     sku: str | None
     product_name: str | None
     serial_number: str | None
     firmware_version: str | None
+    # As the RDMA driver has it.
+    driver_firmware_version: str | None
     profile: str | None
     ports: list[Port] | None
     driver_name: str | None
@@ -57,12 +68,18 @@ class Hardware(TypedDict):
 
 class Facts(TypedDict):
     cards: list[Card]
+    # On the PCI bus, but left out by nicctl.
+    unresponsive_cards: list[Card]
+    # Pensando devices that may or may not be AI NICs.
+    unidentified_count: int
     virtual_machine: bool
     identity: Identity
     hardware: Hardware
     # The reason for each field that could not be read.
     unknown: dict[str, str]
     warnings: list[str]
+    # With this, the rest is as on a host that has no nicctl.
+    nicctl_error: str | None
 
 
 class DiscoveryOptions(TypedDict):
@@ -98,6 +115,20 @@ class Verdict(TypedDict):
     unmet: list[Unmet]
 
 
+class Fault(TypedDict):
+    kind: str
+    # Its PCI address, unless the fault is the whole host's.
+    card: str | None
+    detail: str
+
+
+class Limit(TypedDict):
+    """What an unknown value can be: one of these, or a number from the first of `span` to the second."""
+
+    values: list[str]
+    span: list[int]
+
+
 class Policy(TypedDict):
     """The settings that turn facts into labels."""
 
@@ -105,6 +136,8 @@ class Policy(TypedDict):
     properties: list[str] | None
     classes: dict[str, list[Requirement]]
     node_labels: dict[str, str]
+    expected_count: int | None
+    expected_links: int | None
 
 
 class Desired(TypedDict):
@@ -115,6 +148,10 @@ class Desired(TypedDict):
     chosen: list[str]
     # Glob patterns of the keys whose value is unknown, which are neither written nor removed.
     keep: list[str]
+    # For some of those, what is known. An old value outside it goes.
+    limits: dict[str, Limit]
+    # The classes that are lost to a fault, and so never held back.
+    urgent: list[str]
     # Regular expressions of the keys that were looked into. Those that `labels` lacks are false.
     answered: list[str]
     # Regular expressions of the keys that are the collection's by their name, but are not asked for.
@@ -140,6 +177,9 @@ class NodeRequest(Request):
     identity: Identity
     # Nothing shows which machine this is, so another host must show that it is the right cluster.
     needs_witness: bool
+    # Values by KEY:EFFECT. Unless they are managed, no taint changes.
+    taints: dict[str, str]
+    manage_taints: bool
 
 
 class Change(TypedDict):

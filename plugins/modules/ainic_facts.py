@@ -14,7 +14,7 @@ description:
   - Also returns the host's IDs, CPUs, memory, disks and GPUs, so that no C(setup) is needed.
   - C(nicctl) is never run in a VM, nor on a host that has only DPUs or no Pensando device.
   - A value that could not be read is V(null), and RV(ansible_facts.ainic.unknown) says why.
-  - Fails, with the command and its output, if C(nicctl) fails, hangs, prints no JSON or omits a card.
+  - Fails, with the command and its output, if C(nicctl) fails, hangs, prints no JSON or omits every card.
 requirements:
   - Python 3.9 or newer
   - root, for C(nicctl), the cards' VPD and the system UUID
@@ -30,7 +30,7 @@ options:
     type: str
     version_added: 2.0.0
   as_json:
-    description: Return the facts as JSON text, which Ansible carries faster, and give no warnings.
+    description: Return the facts as JSON text, which Ansible carries faster, and neither warn nor fail for C(nicctl).
     type: bool
     default: false
 attributes:
@@ -62,24 +62,37 @@ ansible_facts:
         cards:
           description:
             - The AI NICs, in the order of their PCI addresses. In a VM, each function is a card.
-            - C(speed) is the configured speed. C(profile) is empty if the card has none.
+            - C(speed) is the configured speed. C(profile) and C(driver_name) are empty if the card has none.
           type: list
           elements: dict
           sample:
             - pci_address: "0000:41:00.0"
+              slot: "3"
               subsystem_id: "5201"
               sku: POLLARA-1Q400P
               product_name: POLLARA 1x400G QSFP112
               serial_number: SIM00000001
               firmware_version: 1.117.5-a-56
+              driver_firmware_version: 1.117.5-a-56
               profile: pf1_vf1
-              ports: [{name: eth1/1, speed: 400G, link_up: true}]
+              ports: [{name: eth1/1, speed: 400G, link_up: true, interface: benic1, held_by_pod: false}]
               driver_name: ionic
               driver_version: 25.06.4.001
               vf_count: 1
               rdma_devices: [ionic_0]
               numa_node: 0
-              pcie_link: {speed_gts: 32.0, width: 16, max_speed_gts: 32.0, max_width: 16}
+              pcie_link:
+                {speed_gts: 32.0, width: 16, max_speed_gts: 32.0, max_width: 16, slot_speed_gts: 32.0, slot_width: 16}
+        unresponsive_cards:
+          description: The AI NICs that the PCI bus shows and C(nicctl) omits, as far as sysfs knows them.
+          type: list
+          elements: dict
+        unidentified_count:
+          description: How many Pensando devices may or may not be AI NICs.
+          type: int
+        nicctl_error:
+          description: With O(as_json), how C(nicctl) failed. The rest is then as on a host without it.
+          type: str
         virtual_machine:
           description: Whether the host is a guest.
           type: bool
@@ -137,6 +150,8 @@ def main() -> None:
         module.fail_json(msg=str(error))
     if module.params["as_json"]:
         module.exit_json(ansible_facts={"ainic": json.dumps(facts)})
+    if facts.get("nicctl_error"):
+        module.fail_json(msg=facts["nicctl_error"])
     for warning in facts.get("warnings", []):
         module.warn(warning)
     for field, reason in facts.get("unknown", {}).items():

@@ -183,6 +183,7 @@ from ..module_utils._model import ClusterJob, Fallback, NodeRequest, NodeResult
 from ..module_utils._publish.holding import parse_allowed
 from ..module_utils._publish.kubernetes_core import run_job
 from ..module_utils._publish.ownership import check_owner
+from ..module_utils._rules.catalog import AMD_ENTRIES
 from ..module_utils._rules.desired import given_labels
 
 HOST_OPTIONS = {
@@ -215,7 +216,8 @@ ARGUMENTS = {
 
 
 def as_request(host: dict[str, Any], owner: str) -> NodeRequest:
-    desired = given_labels(host["labels"] if host["state"] == "present" else {}, host["catalog_domain"], host["remove"])
+    labels, domain = host["labels"] if host["state"] == "present" else {}, host["catalog_domain"] or ""
+    desired = given_labels(labels, domain, host["remove"], AMD_ENTRIES if domain else ())
     desired["keep"] = host["keep"] if host["state"] == "present" else []
     desired["spellings"] = host["kubespray_spellings"]
     return {
@@ -231,6 +233,8 @@ def as_request(host: dict[str, Any], owner: str) -> NodeRequest:
             "boot_id": host["boot_id"],
         },
         "needs_witness": False,
+        "taints": {},
+        "manage_taints": False,
     }
 
 

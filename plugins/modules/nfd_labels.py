@@ -13,6 +13,7 @@ description:
   - Reads the host as M(nicfleet.ainic.ainic_facts) does, and writes its NIC and class labels atomically to
     C(/etc/kubernetes/node-feature-discovery/features.d/nicfleet-ainic).
   - The label of an unknown property stays as it is. If the host cannot be read, so does the whole file.
+  - If C(nicctl) fails, the labels are written as on a host without it, and the module then fails.
 requirements:
   - Python 3.9 or newer
   - root
@@ -118,6 +119,8 @@ def main() -> None:
                 "properties": params["properties"],
                 "classes": parse_classes(params["classes"]),
                 "node_labels": merge_layers({MAIN_VARIABLE: params["node_labels"]}).labels,
+                "expected_count": None,
+                "expected_links": None,
             },
         }
         refresh = plan_refresh(settings, params["state"])
@@ -132,6 +135,8 @@ def main() -> None:
     result = {"changed": (timer_differs or file_differs) and not held, "removed": removed, "notes": refresh.notes}
     if module._diff and not held:
         result["diff"] = {"before": refresh.before.labels, "after": refresh.after.labels}
+    if refresh.nicctl_error:
+        module.fail_json(msg=refresh.nicctl_error, labels=refresh.after.labels, **result)
     module.exit_json(labels=refresh.after.labels, **result)
 
 

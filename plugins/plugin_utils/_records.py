@@ -9,7 +9,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, Literal, TypedDict, Union
 
-from ..module_utils._model import Batch, Change, Facts, NodeRequest, NodeResult, Request, Stake, Verdict
+from ..module_utils._model import Batch, Change, Facts, Fault, NodeRequest, NodeResult, Request, Stake, Verdict
 from ..module_utils._publish.nfd_refresh import HostSettings
 from ..module_utils._rules.class_syntax import ClassError
 from ._ansible import Step, Unreachable
@@ -51,7 +51,7 @@ class Evidence(TypedDict):
 
     facts: Facts
     unknown: dict[str, str]
-    expected_count: int | None
+    expected_firmware: list[str]
 
 
 class Failed(TypedDict):
@@ -68,7 +68,13 @@ class Read(TypedDict):
     output: str
     labels: dict[str, str]
     classes: dict[str, Verdict]
+    # The classes that a fault keeps the host out of.
+    barred_from: list[str]
+    health: str | None
+    faults: list[Fault]
     notes: list[str]
+    # The host is labelled as far as it could be read, and then fails with this.
+    error: str | None
     target: Target | None
     host_work: HostWork | None
     evidence: Evidence | None
@@ -130,7 +136,7 @@ def errors_of(outcomes: dict[str, Outcome], clusters: list[ClusterOutcome]) -> d
     errors = {}
     for host, outcome in outcomes.items():
         report, result = outcome["report"], outcome["result"]
-        own = report["error"] if report["status"] == "failed" else result["error"] if result else None
+        own = ". And: ".join(filter(None, [report["error"], result["error"] if result else None]))
         errors[host] = own or shared.get(outcome["cluster"])
     return {host: error for host, error in errors.items() if error}
 
@@ -142,7 +148,7 @@ def host_result(outcome: Outcome | None, error: str | None = None) -> HostResult
         "node": result["node"] if result else None,
         "labels": read["labels"] if read else {},
         "classes": [name for name, verdict in read["classes"].items() if verdict["member"]] if read else [],
-        "health": None,
+        "health": read["health"] if read else None,
         "changes": result["changes"] if result else {},
         "error": error,
         "unreachable": bool(report and report["status"] == "failed" and report["kind"] == "unreachable"),

@@ -17,7 +17,9 @@ from ..module_utils._deadline import time_limit
 from ..module_utils._errors import AinicError
 from ..module_utils._model import DiscoveryOptions
 from ..module_utils._rules.class_syntax import parse_classes
-from ..module_utils._rules.node_labels import LAYER_PREFIX, MAIN_VARIABLE, is_label_variable
+from ..module_utils._rules.node_labels import MAIN_VARIABLE, is_layer
+from ..module_utils._rules.node_taints import MAIN_VARIABLE as TAINTS_VARIABLE
+from ..module_utils._rules.node_taints import merge_taints
 from ._ansible import Step, Untyped
 
 PREFIX = "ainic_"
@@ -48,7 +50,10 @@ class Settings(DiscoveryOptions):
     api_timeout: float
     node_name: str | None
     nfd_timer: bool
+    manage_taints: bool
     expected_count: int | None
+    expected_links: int | None
+    expected_firmware: object
     audit_cluster: bool
     report_dir: str
 
@@ -69,6 +74,12 @@ def plain(value: Any) -> Any:
     return int(value) if isinstance(value, int) and not isinstance(value, bool) else value
 
 
+def _needs_templar(value: Any) -> bool:
+    if isinstance(value, (dict, list)):
+        return any(map(_needs_templar, (*value, *value.values()) if isinstance(value, dict) else value))
+    return bool(TEMPLATE.search(value)) if isinstance(value, str) else not isinstance(value, (int, float, type(None)))
+
+
 class Variables:
     def __init__(self, step: Step) -> None:
         self._step = step
@@ -81,7 +92,7 @@ class Variables:
         value = {name: self._step.variables[name]}
         try:
             # Most values are literal, and each worker would have to set up Jinja to find that out.
-            return plain(self._step.template(value) if TEMPLATE.search(repr(plain(value))) else value).get(name)
+            return plain(self._step.template(value) if _needs_templar(value) else value).get(name)
         except AnsibleError as error:
             raise AinicError(f"{name} cannot be templated: {error}") from error
 
@@ -103,13 +114,23 @@ class Variables:
         return cast("Settings", {name.removeprefix(PREFIX): value for name, value in values.items()})
 
     def label_variables(self) -> Untyped:
-        names = list(filter(is_label_variable, self._step.variables))
+        names = list(filter(is_layer, self._step.variables))
         self._gather_facts_for(names)
         found = {name: self.get(name) for name in names}
         # What an earlier call handed to Kubespray must not pass for the inventory's own.
         if "ainic_own_node_labels" in self._step.variables:
             found[MAIN_VARIABLE] = json.loads(self._step.variables["ainic_own_node_labels"])
         return found
+
+    def taints(self, managed: bool) -> dict[str, str]:
+        names = [name for name in self._step.variables if is_layer(name, TAINTS_VARIABLE)]
+        try:
+            self._gather_facts_for(names if managed else ())
+            return merge_taints({name: self.get(name) for name in names})
+        except AinicError:
+            if managed:
+                raise
+            return {}  # They serve only a note, which is not worth a failed host.
 
     def _words_behind(self, names: Iterable[str]) -> set[str]:
         """The words in these variables' templates, and in those of the variables that they name."""
@@ -140,17 +161,18 @@ class Variables:
 
     def likely_typos(self) -> list[str]:
         names = self._step.variables
-        unset = [name for name in (*OPTIONS, MAIN_VARIABLE) if name not in names]
+        unset = [name for name in (*OPTIONS, MAIN_VARIABLE, TAINTS_VARIABLE) if name not in names]
         notes = []
         for name in names:
             lower = name.lower()
-            if not lower.startswith((PREFIX, "node_label")) or name in OPTIONS or is_label_variable(name):
+            main = TAINTS_VARIABLE if lower.startswith("node_taint") else MAIN_VARIABLE
+            if not lower.startswith((PREFIX, main[:-1])) or name in OPTIONS or is_layer(name, main):
                 continue
-            if not lower.startswith(MAIN_VARIABLE):
+            if not lower.startswith(main):
                 meant = difflib.get_close_matches(lower, unset, 1, cutoff=0.9)
-            elif name in self._words_behind(filter(is_label_variable, names)):
+            elif name in self._words_behind(other for other in names if is_layer(other, main)):
                 meant = []
             else:
-                meant = [re.sub("^node_labels_*(?=.)", LAYER_PREFIX, lower)]
+                meant = [re.sub(f"^{main}_*(?=.)", f"{main}__", lower)]
             notes += [f"{name} is set but means nothing. Did you mean {right}?" for right in meant]
         return notes

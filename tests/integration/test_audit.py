@@ -23,7 +23,7 @@ def test_a_clean_fleet_passes_and_its_report_is_stable(fleet, controller, cluste
     assert cluster.new_writes() == []
 
     report = controller.read_json("again/report.json")
-    assert set(report) == {"format_version", "findings", "classes", "coverage", "hosts"}
+    assert set(report) == {"format_version", "findings", "notes", "firmware", "classes", "coverage", "hosts"}
     assert (report["format_version"], report["findings"]) == (1, [])
     assert report["classes"] == {"big": {"members": ["n1"], "missed": ["n2", "vm"], "unknown": []}}
     assert report["hosts"][1]["classes"]["big"]["unmet"] == [
@@ -64,6 +64,7 @@ def test_each_finding_and_the_coverage(fleet, controller, cluster):
     assert kinds(report) == [
         ("blind", "unknown-property"),
         ("disagree", "cards-disagree"),
+        ("disagree", "cards-disagree"),
         ("down", "link-down"),
         ("drift", "label-drift"),
         ("few", "too-few-cards"),
@@ -72,10 +73,10 @@ def test_each_finding_and_the_coverage(fleet, controller, cluster):
         ("stale-class", "label-drift"),
         ("unread", "host-unreadable"),
     ]
-    assert report["findings"][3]["detail"] == 'amd.com/nic.count is "3", should be "2"'
+    assert report["findings"][4]["detail"] == 'amd.com/nic.count is "3", should be "2"'
     assert report["coverage"]["hosts_without_node"] == ["not-joined", "other-machine"]
     assert report["coverage"]["nodes_without_host"] == [{"cluster": cluster.url, "node": "other-machine"}]
-    assert run.summary[0] == "Audit: 11 hosts, 19 cards, 9 findings"
+    assert run.summary[0] == "Audit: 11 hosts, 21 cards, 10 findings"
     assert cluster.new_writes() == []
 
 

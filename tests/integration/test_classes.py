@@ -1,7 +1,6 @@
 from tests.lab.cluster import Cluster
 from tests.lab.expected import pollara_labels, requirement
 from tests.lab.hosts import NFD_FILE, Card, Host, cards
-from tests.lab.processes import Server, wait_for
 
 TRAINING = "class.nicfleet/training"
 CLASSES = {
@@ -33,19 +32,9 @@ def test_the_scheduler_follows_a_class_and_a_number(fleet, controller, cluster):
 
     fast = {"matchExpressions": [requirement("amd.com/nic.bandwidth-mbps", "Gt", "3000000")]}
     affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [fast]}}}
-    spec = {"containers": [{"name": "job", "image": "job"}], "nodeSelector": {TRAINING: "true"}, "affinity": affinity}
-    options = [f"--kubeconfig={cluster.lab_kubeconfig}", "--leader-elect=false", "--secure-port=0"]
-    scheduler = Server(controller.folder, "kube-scheduler", *options)
-    try:
-        # Several, or spreading could put one on the right Node by chance.
-        pods = "/api/v1/namespaces/default/pods"
-        for number in range(4):
-            cluster.call("POST", pods, {"metadata": {"name": f"job{number}"}, "spec": spec})
-        for number in range(4):
-            path = f"{pods}/job{number}"
-            assert wait_for(lambda path=path: cluster.call("GET", path)["spec"].get("nodeName"), "a binding") == "right"
-    finally:
-        scheduler.stop()
+    with cluster.scheduler() as place:
+        # Several, or one could land on the right Node by chance.
+        assert {place(nodeSelector={TRAINING: "true"}, affinity=affinity) for _pod in range(6)} == {"right"}
 
     old.cards, right.gpus, blinded.has_nicctl = cards(8), 7, False
     controller.build(hosts)

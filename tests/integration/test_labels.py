@@ -1,5 +1,7 @@
 """The label contract, from simulated cards over SSH to the real API server."""
 
+import re
+
 from tests.lab.expected import pollara_labels
 from tests.lab.hosts import KERNEL, Card, Host, cards, dpu, other_model
 
@@ -7,6 +9,7 @@ OTHER_PEOPLES = {"amd.com/gpu": "8", "amd.com/nic-health": "ok", "amd.com/nic.ra
 DRIVER = {"amd.com/driver-name": "ionic", "amd.com/driver-version": "25.06.4.001"}
 TWO_MODELS = {
     **DRIVER,
+    "fabric.nicfleet/health": "ok",
     "amd.com/nic.count": "3",
     "amd.com/nic.port-speed-mbps": "200000",
     "amd.com/nic.bandwidth-mbps": "1200000",
@@ -38,7 +41,13 @@ def test_every_kind_of_host_gets_its_labels(fleet, controller, cluster):
         (
             Host("one-model", cards(2, speeds=("100G",), firmware="1.117.1-a-7", vfs=1, link_up=False)),
             pollara_labels(
-                2, port_speed="100G", firmware_version="1.117.1-a-7", bandwidth_mbps="200000", vf_count="2", **slow
+                2,
+                port_speed="100G",
+                firmware_version="1.117.1-a-7",
+                bandwidth_mbps="200000",
+                vf_count="2",
+                health="link-down",
+                **slow,
             ),
         ),
         (Host("in-tree", cards(8), driver_version=""), pollara_labels(8, driver_version=KERNEL)),
@@ -55,22 +64,26 @@ def test_every_kind_of_host_gets_its_labels(fleet, controller, cluster):
                 profile="misconfig-mixed-profiles",
                 port_speed="misconfig-mixed-speeds",
                 bandwidth_mbps="500000",
+                health="cards-disagree",
                 **slow,
             ),
         ),
         (
             Host("vm", cards(2, vpd=False), vm=True),
-            {key: value for key, value in pollara_labels(2).items() if "driver" in key or "product" in key},
+            {key: value for key, value in pollara_labels(2).items() if re.search("driver|product|fabric", key)},
         ),
         (Host("no-cards"), {}),
         (Host("dpu", [dpu()], has_nicctl=False), {}),
         (Host("no-nicctl", cards(2), has_nicctl=False), pollara_labels(2, profile=None)),
         (
             Host("no-nicctl-link-down", [Card(), Card(link_up=False)], has_nicctl=False),
-            pollara_labels(2, profile=None, **no_speed),
+            pollara_labels(2, profile=None, health="link-down", **no_speed),
         ),
         (Host("no-profile", cards(1), nicctl={"card profile": "exit 1"}), pollara_labels(1, profile=None)),
-        (Host("no-driver", cards(1, driver="")), pollara_labels(1, driver_name=None, driver_version=None)),
+        (
+            Host("no-driver", cards(1, driver="")),
+            pollara_labels(1, driver_name=None, driver_version=None, health="no-driver"),
+        ),
         (
             Host("odd-text", cards(1, product="{{ 6 * 7 }} <b>é", firmware="1.2 RC_1+", profile="8k qp!")),
             pollara_labels(1, product_name="6___7_____b", firmware_version="1.2-rc-1", profile="8k_qp"),
@@ -90,7 +103,7 @@ def test_every_kind_of_host_gets_its_labels(fleet, controller, cluster):
     assert run.summary[0] == "Nodes: 12 changed, 2 already right, 0 failed"
     assert "Note on no-nicctl, no-nicctl-link-down: nicctl is not installed, so all was read from sysfs" in run.summary
     assert any(line.startswith("Note on no-profile: Unknown, so left as it is: profile") for line in run.summary)
-    assert any(line.startswith("Note on no-driver: Unknown") for line in run.summary)
+    assert "FAULT no-driver on no-driver: slot 1, 0000:11:00.0, serial SIM00000000" in run.summary
 
 
 def test_a_nodes_life_from_the_first_run_to_absent(fleet, controller, cluster):
@@ -123,7 +136,8 @@ def test_a_nodes_life_from_the_first_run_to_absent(fleet, controller, cluster):
     blinded.cards, blinded.has_nicctl = [Card(), Card(link_up=False)], False
     blinded.build()
     controller.run()
-    assert cluster.new_writes() == ["upgraded"]
+    assert cluster.new_writes() == ["blinded", "upgraded"]
+    assert cluster.labels("blinded") == {**OTHER_PEOPLES, **pollara_labels(2, health="link-down")}
     assert cluster.labels("upgraded") == {**OTHER_PEOPLES, **pollara_labels(2, firmware_version="1.117.5-a-77")}
 
     pulled.cards = []

@@ -43,7 +43,7 @@ def test_the_timer_runs_the_same_code_and_absent_removes_it(fleet, controller, c
     assert (list(file.parent.iterdir()), file.stat().st_mode & 0o777) == ([file], 0o644)
 
     content = file.read_text()
-    for broken, status in (("card", 1), ("card profile", 0)):
+    for broken, status in (("card", 0), ("card profile", 0)):
         host.nicctl = {broken: "echo unwell; exit 1"}
         host.build()
         done = tick()
@@ -70,6 +70,6 @@ def test_file_format_1_is_read_and_faults_leave_it_alone(fleet, controller):
     run = controller.run(fails=True)
     assert blind.nfd_labels == pollara_labels(1, profile="stored")
     assert (blind.root / NFD_FILE).read_text().startswith("# Written by nicfleet.ainic, format 1\namd.com/")
-    assert (broken.root / NFD_FILE).read_text() == f"{stored}\n"
+    assert broken.nfd_labels == blind.nfd_labels
     assert run.summary[0] == "Nodes: 1 changed, 0 already right, 2 failed"
     assert "Cannot write" in run.failure_of("unwritable")

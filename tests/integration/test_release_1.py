@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.lab.controller import AUDIT
-from tests.lab.expected import requirement
+from tests.lab.expected import pollara_labels, requirement
 from tests.lab.hosts import NFD_FILE, Card, Host, cards
 from tests.lab.processes import CHECKOUT
 
@@ -24,7 +24,8 @@ def hosts(fleet):
 
 def test_its_annotation(hosts, controller, cluster):
     cluster.call("PATCH", "/api/v1/nodes/node1", {"metadata": json.loads((STORED / "node.json").read_text())})
-    assert controller.run("--limit", "node1").summary[0] == "Nodes: 0 changed, 1 already right, 0 failed"
+    controller.run("--limit", "node1")
+    assert cluster.labels("node1") == {**pollara_labels(2), "class.nicfleet/pair": "true", "rack": "r1", "zone": "a"}
     controller.run("--limit", "node1", "-e", "ainic_state=absent")
     assert (cluster.labels("node1"), cluster.metadata("node1").get("annotations")) == ({"zone": "a"}, None)
 
@@ -34,7 +35,7 @@ def test_its_nfd_file_and_timer(hosts, controller):
     file = host.write(NFD_FILE, (STORED / "nfd-file").read_bytes())
     units = [host.write(f"etc/systemd/system/{path.name}", path.read_bytes()) for path in STORED.glob("nicfleet-*")]
     controller.run("--limit", "node1", "-e", f"ainic_output=nfd ansible_python_interpreter={host.fake_systemctl()}")
-    assert file.read_bytes() == (STORED / "nfd-file").read_bytes()
+    assert file.read_text().startswith((STORED / "nfd-file").read_text())
     assert [unit.exists() for unit in units] == [False, False]
 
 

@@ -10,11 +10,10 @@ import pytest
 
 from plugins.module_utils._publish.api import Api, Reply
 from plugins.module_utils._publish.sync import empty_result, sync
-from plugins.module_utils._rules.class_syntax import parse_classes
-from plugins.module_utils._rules.desired import judge
 from tests.lab.controller import play
 from tests.lab.expected import requirement
 from tests.lab.hosts import Host, cards
+from tests.lab.outcomes import judged
 
 NAMES = [f"n{number}" for number in range(8)]
 CLASS, COUNT = "class.nicfleet/pair", "amd.com/nic.count"
@@ -111,11 +110,13 @@ def test_the_rules(cluster, tmp_path, seed):
 
     def request(step, name):
         variables = step.variables(name)
-        policy = {"domain": "amd.com", "properties": ["count"], "node_labels": variables["node_labels"]}
-        policy["classes"] = parse_classes(variables["ainic_classes"])
+        facts_now = facts[step.card_counts[name]]
+        judgement = judged(
+            facts_now, variables["ainic_classes"], properties=["count"], node_labels=variables["node_labels"]
+        )
         return {
             **{"host": name, "owner": step.owner, "state": "present", "allowed": step.allowed, "needs_witness": False},
-            "desired": judge(facts[step.card_counts[name]], policy).desired,
+            **{"desired": judgement.desired, "taints": {}, "manage_taints": False},
             "identity": {"names": [name], "system_uuid": None, "machine_id": None, "boot_id": None},
         }
 

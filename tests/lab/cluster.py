@@ -1,6 +1,7 @@
 """A real etcd and kube-apiserver on loopback, with an audit log."""
 
 import base64
+import contextlib
 import json
 import secrets
 import subprocess
@@ -168,6 +169,33 @@ class Cluster:
         labels = self.metadata(name)["labels"]
         assert (labels.pop("kubernetes.io/hostname"), labels.pop("kubernetes.io/os")) == (name, "linux")
         return labels
+
+    def taints(self, name):
+        taints = self.call("GET", f"{NODES}/{name}").get("spec", {}).get("taints", [])
+        return sorted(f"{taint['key']}={taint.get('value', '')}:{taint['effect']}" for taint in taints)
+
+    @contextlib.contextmanager
+    def scheduler(self):
+        """Yields a function that makes a pod, and returns its Node, or None if the scheduler finds none."""
+        pods = "/api/v1/namespaces/default/pods"
+
+        def place(**spec):
+            manifest = {
+                "metadata": {"generateName": "job"},
+                "spec": {"containers": [{"name": "j", "image": "j"}], **spec},
+            }
+            path = f"{pods}/{self.call('POST', pods, manifest)['metadata']['name']}"
+            wait_for(lambda: self.call("GET", path)["status"].get("conditions"), "the scheduler's verdict")
+            node = self.call("GET", path)["spec"].get("nodeName")
+            self.call("DELETE", f"{path}?gracePeriodSeconds=0")
+            return node
+
+        options = [f"--kubeconfig={self.lab_kubeconfig}", "--leader-elect=false", "--secure-port=0"]
+        server = Server(self.folder, "kube-scheduler", *options)
+        try:
+            yield place
+        finally:
+            server.stop()
 
     def new_requests(self):
         """What the product has asked since the last call, by the server's audit log."""

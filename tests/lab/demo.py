@@ -10,6 +10,7 @@ from .processes import CHECKOUT
 
 CLASSES = {
     "training": [
+        {"key": "fabric.health", "operator": "In", "values": ["ok"]},
         {"key": "nic.count", "operator": "Gte", "values": [8]},
         {"key": "nic.firmware-version", "operator": "Gte", "values": ["1.117.5-a-45"]},
         {"key": "gpu.count", "operator": "Gte", "values": [8]},
@@ -21,7 +22,7 @@ CLASSES = {
 def demo_fleet():
     return [
         Host("eight-cards", cards(8), {"node_labels": {"rack": "r1"}}, gpus=8),
-        Host("mixed-firmware", [*cards(7), Card(firmware="1.117.5-a-9", link_up=False)], gpus=8),
+        Host("dead-link", [*cards(7), Card(link_up=False)], gpus=8),
         Host("two-models", [*cards(2), other_model(pcie_width=8)], gpus=4),
         Host("vm", [Card()], vm=True, memory_kb=65_000_000),
         Host("no-cards", variables={"node_labels": {"rack": "r2"}}),
@@ -45,7 +46,7 @@ def main():
         print(controller.run(env={"ANSIBLE_DISPLAY_SKIPPED_HOSTS": "false"}).output)
         columns = [f"amd.com/nic.{name}" for name in ("count", "port-speed", "firmware-version", "driver-name")]
         for arguments in (
-            ["get", "nodes", "-L", ",".join([*columns, "class.nicfleet/training", "rack"])],
+            ["get", "nodes", "-L", ",".join([*columns, "fabric.nicfleet/health", "class.nicfleet/training", "rack"])],
             ["get", "nodes", "-l", "class.nicfleet/training=true"],
             ["label", "node", "two-models", "--list"],
         ):

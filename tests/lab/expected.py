@@ -1,7 +1,7 @@
 """Label sets that several tests expect, spelled out by hand."""
 
 
-def pollara_labels(count, domain="amd.com", **changes):
+def pollara_labels(count, domain="amd.com", health="ok", **changes):
     """The labels of `count` default cards. Name a change with _ for -; None leaves the label out."""
     values = {
         "count": str(count),
@@ -19,6 +19,7 @@ def pollara_labels(count, domain="amd.com", **changes):
     }
     labels = {f"{domain}/nic.{name}": value for name, value in values.items()}
     labels.update({f"{domain}/{name}": values[name] for name in ("driver-name", "driver-version")})
+    labels["fabric.nicfleet/health"] = health
     return {key: value for key, value in labels.items() if value is not None}
 
 

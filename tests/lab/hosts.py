@@ -3,6 +3,8 @@
 The field names and PCI layouts follow AMD's published output. The serials are invented.
 """
 
+from __future__ import annotations
+
 import json
 import os
 import shutil
@@ -25,16 +27,24 @@ class Card:
     firmware: str = "1.117.5-a-56"
     profile: str = "pf1_vf1"
     speeds: tuple = ("400G",)
-    link_up: bool = True
+    # For all ports, or for each.
+    link_up: bool | tuple = True
+    held_by_pod: bool = False
     subsystem: str = "5201"
     driver: str = "ionic"
     vfs: int = 0
     rdma: bool = True
     vpd: bool = True
     pcie_width: int = 16
+    pcie_speed: int = 32
+    slot_width: int = 16
+    slot_speed: int = 32
     # The second known layout has all functions below one downstream port.
     single_bridge: bool = False
     listed: bool = True
+
+    def is_up(self, port):
+        return self.link_up[port] if isinstance(self.link_up, tuple) else self.link_up
 
 
 def cards(count, **fields):
@@ -172,9 +182,14 @@ class Host:
         root_port = self.pci_function("sys/devices/pci0000:00", self.address(index, -1, "01.1"), "1022", "14ab")
         top = function(root_port, 0, "00.0", "0008")
         self.write(f"{top}/numa_node", index // 4)
-        for prefix, width in (("current", card.pcie_width), ("max", 16)):
-            self.write(f"{top}/{prefix}_link_speed", "32.0 GT/s PCIe")
-            self.write(f"{top}/{prefix}_link_width", width)
+        self.write(f"sys/bus/pci/slots/{index + 1}/address", self.address(index, rest="00"))
+        for prefix, speed, width in (
+            (f"{top}/current", card.pcie_speed, card.pcie_width),
+            (f"{top}/max", 32, 16),
+            (f"{root_port}/max", card.slot_speed, card.slot_width),
+        ):
+            self.write(f"{prefix}_link_speed", f"{speed}.0 GT/s PCIe")
+            self.write(f"{prefix}_link_width", width)
         bridge = function(top, 1, "00.0", "1001")
         function(bridge, 2, "00.0", "1012")
         function(bridge, 2, "00.1", "100f")
@@ -196,11 +211,15 @@ class Host:
             self.write("sys/module/ionic/taint", "OE" if self.driver_version else "")
             if self.driver_version:
                 self.write("sys/module/ionic/version", self.driver_version)
-        interface = f"{path}/net/benic{index}p{port}"
-        self.write(f"{interface}/operstate", "up" if card.link_up else "down")
-        self.write(f"{interface}/speed", card.speeds[port].replace("G", "000") if card.link_up else -1)
         if card.rdma:
             self.write("sys/module/ionic_rdma/taint", "OE")
+        if card.held_by_pod:
+            (self.root / path / "net").mkdir()
+            return
+        interface = f"{path}/net/benic{index}p{port}"
+        self.write(f"{interface}/operstate", "up" if card.is_up(port) else "down")
+        self.write(f"{interface}/speed", card.speeds[port].replace("G", "000") if card.is_up(port) else -1)
+        if card.rdma:
             self.write(f"{path}/infiniband/rocep{index}s{port}/fw_ver", card.firmware)
 
     def _build_nicctl(self):
@@ -213,10 +232,12 @@ class Host:
             ethernet = self.address(index, *((2, "00.3") if card.single_bridge else (3,)))
             addresses = {"pcie_bdf": self.address(index), "eth_bdf": ethernet}
             replies["card"].append({**card_id, **addresses, **nameplate, "firmware_version": card.firmware})
-            status = {"operational_status": "UP" if card.link_up else "DOWN", "port_speed": "NONE"}
             ports = [
-                {"spec": {"name": f"eth1/{number}", "port_speed": speed, "admin_state": "UP"}, "status": status}
-                for number, speed in enumerate(card.speeds, 1)
+                {
+                    "spec": {"name": f"eth1/{port + 1}", "port_speed": speed, "admin_state": "UP"},
+                    "status": {"operational_status": "UP" if card.is_up(port) else "DOWN", "port_speed": "NONE"},
+                }
+                for port, speed in enumerate(card.speeds)
             ]
             # In another order, as only the id joins the replies.
             replies["port"].insert(0, {**card_id, "port": ports})

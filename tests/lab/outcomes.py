@@ -1,19 +1,38 @@
 """Outcomes of fleets that are too large to run."""
 
+from plugins.module_utils._rules.class_syntax import parse_classes
 from plugins.module_utils._rules.desired import judge
 
-POLICY = {"domain": "amd.com", "properties": None, "classes": {}, "node_labels": {}}
+POLICY = {"domain": "amd.com", "properties": None, "node_labels": {}, "expected_count": None, "expected_links": None}
+READ = {
+    "status": "read",
+    "output": "kubernetes",
+    "labels": {},
+    "barred_from": [],
+    "faults": [],
+    "notes": [],
+    "error": None,
+}
+
+
+def judged(facts, classes=None, **policy):
+    return judge(facts, {**POLICY, "classes": parse_classes(classes or {}), **policy})
 
 
 def labelled(node, changes, classes=None):
-    report = {"status": "read", "output": "kubernetes", "labels": {}, "classes": classes or {}, "notes": []}
     changes = {key: {"before": before, "after": after} for key, (before, after) in changes.items()}
     result = {"node": node, "changed": bool(changes), "changes": changes, "notes": [], "error": None}
-    return {"report": report, "result": result, "cluster": "lab"}
+    return {"report": {**READ, "classes": classes or {}}, "result": result, "cluster": "lab"}
 
 
-def audited(facts):
-    judgement = judge(facts, POLICY)
-    evidence = {"facts": facts, "unknown": judgement.unknown, "expected_count": None}
-    report = {"status": "read", "labels": judgement.desired["labels"], "classes": {}, "evidence": evidence}
+def audited(facts, classes=None):
+    judgement = judged(facts, classes)
+    report = {
+        **READ,
+        "labels": judgement.desired["labels"],
+        "classes": judgement.classes,
+        "health": judgement.health.state,
+        "faults": judgement.health.faults,
+        "evidence": {"facts": facts, "unknown": judgement.unknown, "expected_firmware": []},
+    }
     return {"report": report, "result": None, "cluster": None}

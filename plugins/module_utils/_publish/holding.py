@@ -114,9 +114,9 @@ def _is_widespread(tally: _Tally, label: tuple[str, str]) -> bool:
 
 def _stake(state: State, request: Request, losses: Losses) -> Stake:
     def counted(keys: Iterable[str]) -> list[str]:
-        return sorted(
-            key for key in keys if request["state"] == "present" and not matches_glob(key, request["allowed"])
-        )
+        # A taint may be allowed with or without its effect.
+        allowed = [form for pattern in request["allowed"] for form in (pattern, f"{pattern}:*")]
+        return sorted(key for key in keys if request["state"] == "present" and not matches_glob(key, allowed))
 
     desired = request["desired"]
     # Only what this owner has counts: other people's labels say nothing about our variables.

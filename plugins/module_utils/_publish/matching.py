@@ -8,7 +8,9 @@ from .._errors import AinicError
 from .._model import Identity
 from .ownership import read_records
 from .plan import State
+from .taints import Taint, as_labels
 
+CONDITION = "FabricHealthy"
 # What boards report when their maker set no UUID.
 PLACEHOLDER_IDS = {"0" * 32, "f" * 32, "03000200040005000006000700080009", "00020003000400050006000700080009"}
 
@@ -39,20 +41,26 @@ class Node(NamedTuple):
     labels: dict[str, str]
     annotations: dict[str, str]
     ids: Ids
+    taints: list[Taint]
+    # The agent's.
+    condition: dict[str, str] | None
 
     @classmethod
     def of(cls, manifest: dict[str, Any]) -> Node:
-        metadata, info = manifest["metadata"], manifest.get("status", {}).get("nodeInfo", {})
+        metadata, status = manifest["metadata"], manifest.get("status", {})
+        info = status.get("nodeInfo", {})
         return cls(
             metadata["name"],
             metadata["resourceVersion"],
             metadata.get("labels", {}),
             metadata.get("annotations", {}),
             Ids.of(info.get("systemUUID"), info.get("machineID"), info.get("bootID")),
+            manifest.get("spec", {}).get("taints", []),
+            next((entry for entry in status.get("conditions", []) if entry["type"] == CONDITION), None),
         )
 
     def state(self) -> State:
-        return State(self.labels, read_records(self.annotations))
+        return State({**self.labels, **as_labels(self.taints)}, read_records(self.annotations))
 
 
 def candidate_names(host: Identity) -> list[str]:

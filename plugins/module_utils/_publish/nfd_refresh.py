@@ -27,6 +27,7 @@ class Refresh(NamedTuple):
     before: State
     after: State
     notes: list[str]
+    nicctl_error: str | None
 
     def write(self, settings: HostSettings, really: bool = True) -> bool:
         path = nfd_path(settings["discovery"]["root"], settings["owner"])
@@ -36,12 +37,15 @@ class Refresh(NamedTuple):
 def plan_refresh(settings: HostSettings, state: Literal["present", "absent"], only_false: bool = False) -> Refresh:
     owner, policy = settings["owner"], settings["policy"]
     before = parse_nfd_file(read_installed(settings["discovery"]["root"], owner)["nfd_file"], owner)
-    judgement = judge(discover(settings["discovery"]), policy) if policy and state == "present" else None
+    facts = discover(settings["discovery"]) if policy and state == "present" else None
+    judgement = judge(facts, policy) if facts and policy else None
     desired = only_measured(judgement.desired) if judgement else given_labels({})
     request: Request = {"host": "", "owner": owner, "state": state, "desired": desired, "allowed": []}
     losses = find_losses(before, request)
-    plan = make_plan(before, request, losses.false if only_false else losses.keys)
-    return Refresh(before, plan.applied_to(before), judgement.notes if judgement else [])
+    plan = make_plan(before, request, losses.keys - losses.unasked if only_false else losses.keys)
+    return Refresh(
+        before, plan.applied_to(before), judgement.notes if judgement else [], facts["nicctl_error"] if facts else None
+    )
 
 
 def timer_main(settings_json: str) -> None:

@@ -1,4 +1,7 @@
-"""Work out how a set of labels, on a Node or in a file, becomes what one owner asks for."""
+"""Work out how a set of labels, on a Node or in a file, becomes what one owner asks for.
+
+A taint is planned as a label with the key KEY:EFFECT, which no real label can have.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from .._errors import AinicError
-from .._model import Change, NodeResult, Request
+from .._model import Change, Limit, NodeResult, Request
 from .ownership import Record
 
 KUBELET_FACTS = ("kubernetes.io/hostname", "kubernetes.io/os", "kubernetes.io/arch")
@@ -22,6 +25,8 @@ NEVER_ADOPTED = {
     "node-role.kubernetes.io/master",
     "node.kubernetes.io/exclude-from-external-load-balancers",
     "node.kubernetes.io/instance-type",
+    "node-role.kubernetes.io/control-plane:NoSchedule",
+    "node-role.kubernetes.io/master:NoSchedule",
 }
 
 
@@ -41,10 +46,12 @@ class Losses(NamedTuple):
 
     unasked: frozenset[str] = frozenset()
     false: frozenset[str] = frozenset()
+    # Never held back: lost to a fault, or no more than a change of value.
+    urgent: frozenset[str] = frozenset()
 
     @property
     def keys(self) -> frozenset[str]:
-        return self.unasked | self.false
+        return self.unasked | self.false | self.urgent
 
 
 class Plan(NamedTuple):
@@ -83,9 +90,11 @@ def find_losses(state: State, request: Request) -> Losses:
     desired, present = request["desired"], request["state"] == "present"
     own = state.record_of(request["owner"])
     ours = own.keys if present else own.written
-    unasked, false = set(), set()
+    unasked, false, contradicted = set(), set(), set()
     for key in state.labels.keys() - desired["labels"].keys():
         if matches_glob(key, desired["keep"]):
+            if key in desired["limits"] and not _allows(desired["limits"][key], state.labels[key]):
+                contradicted.add(key)
             continue
         answered = key not in NEVER_ADOPTED and _matches(key, desired["answered"])
         if answered and present:
@@ -94,7 +103,16 @@ def find_losses(state: State, request: Request) -> Losses:
             key, request["owner"]
         ):
             unasked.add(key)
-    return Losses(frozenset(unasked), frozenset(false))
+    urgent = contradicted | false.intersection(desired["urgent"])
+    # A taint that gets another effect gets another name.
+    gained = {key.partition(":")[0] for key in desired["labels"].keys() - state.labels.keys() if ":" in key}
+    urgent.update(key for key in unasked if ":" in key and key.partition(":")[0] in gained)
+    return Losses(frozenset(unasked - urgent), frozenset(false - urgent), frozenset(urgent))
+
+
+def _allows(limit: Limit, value: str) -> bool:
+    span = limit["span"]
+    return value in limit["values"] or (bool(span) and value.isdecimal() and span[0] <= int(value) <= span[1])
 
 
 def make_plan(state: State, request: Request, may_go: frozenset[str], pin: frozenset[str] = frozenset()) -> Plan:
@@ -107,7 +125,7 @@ def make_plan(state: State, request: Request, may_go: frozenset[str], pin: froze
     after.update(dict.fromkeys(losses & may_go))
 
     own, held = state.record_of(owner), losses - may_go
-    staying = held | {key for key in state.labels if key not in wanted and matches_glob(key, desired["keep"])}
+    staying = held | {key for key in state.labels.keys() - wanted.keys() - losses if matches_glob(key, desired["keep"])}
     written_by_any = {key for record in state.records.values() for key in record.written}
     written = {
         key

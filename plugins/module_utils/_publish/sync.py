@@ -16,6 +16,7 @@ from .matching import Ids, Node, NodeIndex, candidate_names, difference, is_witn
 from .other_writers import stop_if_erased
 from .ownership import as_annotations
 from .plan import NO_PLAN, Plan, find_losses, make_plan
+from .taints import apply_changes, is_taint, unmanaged_notes, with_taints
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -35,7 +36,9 @@ NO_WITNESS = (
 class Case:
     """One host on its way through the batch."""
 
+    # With the taints among its labels.
     request: NodeRequest
+    labels: dict[str, str]
     node: Node | None = None
     plan: Plan = NO_PLAN
     decision: Decision | None = None
@@ -76,7 +79,7 @@ def sync(api: Api, job: ClusterJob, result: ClusterResult) -> None:
         claimed = {case.node.name for case in cases if case.node}
         result["unclaimed_nodes"] = sorted({node.name for node in nodes} - claimed)
     else:
-        stop_if_erased(api, [(node, case.request["desired"]["labels"]) for case, node in planned])
+        stop_if_erased(api, [(node, case.labels) for case, node in planned])
         decisions = decide([(node.state(), case.request) for case, node in planned], job["batch"])
         for (case, node), decision in zip(planned, decisions):
             case.decision = decision
@@ -87,6 +90,8 @@ def sync(api: Api, job: ClusterJob, result: ClusterResult) -> None:
         _in_parallel(lambda case: _write(api, case), [case for case in cases if case.plan.writes])
     for case in cases:
         error = case.error or (case.decision.error if case.decision else None)
+        if case.node:
+            case.plan = case.plan._replace(notes=case.plan.notes + unmanaged_notes(case.request, case.node.taints))
         result["results"][case.request["host"]] = case.plan.as_result(case.node.name if case.node else None, error)
 
 
@@ -100,9 +105,11 @@ def read_node(api: Api, name: str) -> Node | None:
 
 
 def as_patch(node: Node, plan: Plan) -> Manifest:
-    labels = {key: change["after"] for key, change in plan.changes.items()}
+    labels = {key: change["after"] for key, change in plan.changes.items() if not is_taint(key)}
     # With the version, the server refuses the patch if the Node is no longer the one it was planned for.
     metadata = {"resourceVersion": node.resource_version, "labels": labels, "annotations": as_annotations(plan.records)}
+    if any(map(is_taint, plan.changes)):
+        return {"metadata": metadata, "spec": {"taints": apply_changes(node.taints, plan.changes) or None}}
     return {"metadata": metadata}
 
 
@@ -130,7 +137,7 @@ def _read_by_name(api: Api, job: ClusterJob) -> list[Node] | None:
 
 
 def _match(requests: list[NodeRequest], index: NodeIndex) -> list[Case]:
-    cases = [Case(request) for request in requests]
+    cases = [Case(with_taints(request), request["desired"]["labels"]) for request in requests]
     claims: dict[str, list[Case]] = {}
     for case in cases:
         try:
@@ -153,7 +160,7 @@ def _plan_all_changes(cases: list[Case]) -> list[tuple[Case, Node]]:
     for case in cases:
         if case.node and not case.error:
             try:
-                _check_labels(case.request["desired"]["labels"])
+                _check_labels(case.labels)
                 state = case.node.state()
                 case.plan = make_plan(state, case.request, find_losses(state, case.request).keys)
                 planned.append((case, case.node))

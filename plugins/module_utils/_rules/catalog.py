@@ -1,4 +1,4 @@
-"""Every NIC label. Publishing, removal, classes and the table in the docs all come from here."""
+"""Every discovered label. Publishing, removal, classes and the table in the docs all come from here."""
 
 from __future__ import annotations
 
@@ -6,20 +6,41 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from .._model import Card
+from .._model import Card, Facts
+from .cards import Span, group_by_model, is_lent, speed_in_mbps
+from .health import FAULTS, OK, Health
 from .spelling import as_reported, lower_case
 
 DEFAULT_DOMAIN = "amd.com"
-SPEED = re.compile(r"([0-9]{1,7}(?:\.[0-9]{1,3})?) ?([MGT])(?:b|bps|b/s|bE)?", re.IGNORECASE)
-PASSTHROUGH_DRIVERS = ("vfio-pci", "pci-stub")
+POLLARA, POLLARA_MBPS, FASTEST_CARD_MBPS = "5201", 400_000, 800_000
+
+
+class Host(NamedTuple):
+    facts: Facts
+    health: Health
+
+
+class Scope(NamedTuple):
+    """What an entry speaks of."""
+
+    # The start of its class key. AMD's labels are DOMAIN/nic.NAME, and the others FAMILY.nicfleet/NAME.
+    family: str
+    # None if not even the list is known.
+    items: Callable[[Host], list[Any] | None]
+    of_cards: bool = False
+
+
+AI_NICS = Scope("nic", lambda host: None if host.facts["unidentified_count"] else host.facts["cards"], of_cards=True)
+WHOLE_FABRIC = Scope("fabric", lambda host: [] if host.health.state == "" else [host])
 
 
 class Property(NamedTuple):
     name: str
     meaning: str
     source: str
-    # One card's value: None if unknown, "" if absent, a tuple if each port has its own.
-    read: Callable[[Card], Any]
+    # One item's value: None if unknown, "" if absent, a tuple if each port has its own.
+    read: Callable[[Any], Any]
+    scope: Scope = AI_NICS
     # The entries of the facts' `unknown` that can explain a None.
     facts: tuple[str, ...] = ()
     spell: Callable[[str], str] = as_reported
@@ -33,11 +54,20 @@ class Property(NamedTuple):
     in_vm: bool = False
     # Describes the host's driver, and is published without `nic.` as well.
     of_driver: bool = False
+    # What is still known of a number that is unknown.
+    span: Callable[[Host], Span] | None = None
+    choices: tuple[str, ...] = ()
 
+    @property
+    def key(self) -> str:
+        return f"{self.scope.family}.{self.name}"
 
-def speed_in_mbps(speed: str) -> int | None:
-    match = SPEED.fullmatch(speed)
-    return round(float(match[1]) * 1000 ** "MGT".index(match[2].upper())) if match else None
+    @property
+    def is_amds(self) -> bool:
+        return self.scope is AI_NICS
+
+    def is_hidden(self, host: Host) -> bool:
+        return self.is_amds and host.facts["virtual_machine"] and not self.in_vm
 
 
 def _speeds(card: Card) -> tuple[str, ...] | None:
@@ -50,10 +80,33 @@ def _mbps(card: Card, combine: Callable[[list[int]], int]) -> int | None:
     return combine(numbers) if numbers and all(numbers) else None
 
 
+def _count_span(host: Host) -> Span:
+    return Span(len(host.facts["cards"]), len(host.facts["cards"]) + host.facts["unidentified_count"])
+
+
+def _port_speeds(cards: list[Card]) -> list[int | None]:
+    return [speed_in_mbps(port["speed"]) for card in cards for port in card["ports"] or []]
+
+
+def _slowest_span(host: Host) -> Span:
+    return Span(1, min(filter(None, _port_speeds(host.facts["cards"])), default=FASTEST_CARD_MBPS))
+
+
+def _bandwidth_span(host: Host) -> Span:
+    """A port that cannot be read is taken to be no faster than the fastest of its model that can."""
+    least, most = 0, host.facts["unidentified_count"] * FASTEST_CARD_MBPS
+    for cards in group_by_model(host.facts["cards"]).values():
+        speeds = _port_speeds(cards) + [None for card in cards if not card["ports"]]
+        known = list(filter(None, speeds))
+        ceiling = max(known, default=POLLARA_MBPS if cards[0]["subsystem_id"] == POLLARA else FASTEST_CARD_MBPS)
+        least, most = least + sum(known), most + sum(known) + speeds.count(None) * ceiling
+    return Span(least, most)
+
+
 SPEED_FACTS = ("port_speed", "ports")
 
 CATALOG = {
-    entry.name: entry
+    entry.key: entry
     for entry in (
         Property(
             "count",
@@ -62,6 +115,7 @@ CATALOG = {
             lambda card: 1,
             combine=sum,
             unit="cards",
+            span=_count_span,
         ),
         Property(
             "product-name",
@@ -135,6 +189,7 @@ CATALOG = {
             lambda card: _mbps(card, min),
             facts=SPEED_FACTS,
             combine=min,
+            span=_slowest_span,
             unit="Mbit/s",
             per_model=False,
         ),
@@ -145,6 +200,7 @@ CATALOG = {
             lambda card: _mbps(card, sum),
             facts=SPEED_FACTS,
             combine=sum,
+            span=_bandwidth_span,
             unit="Mbit/s",
             per_model=False,
         ),
@@ -157,16 +213,28 @@ CATALOG = {
             unit="VFs",
             per_model=False,
         ),
+        Property(
+            "health",
+            "`ok`, or the first [fault](health.md#the-faults)",
+            "All of the above",
+            lambda host: host.health.state,
+            scope=WHOLE_FABRIC,
+            choices=(OK, *FAULTS),
+        ),
     )
 }
+AMD_ENTRIES = [entry for entry in CATALOG.values() if entry.is_amds]
 
 
-def card_values(entry: Property, cards: list[Card]) -> list[Any]:
-    """Return each card's value, with text spelled as in a label."""
-    if entry.of_driver:
-        # A card that is lent to a guest says nothing about the host's driver.
-        cards = [card for card in cards if card["driver_name"] not in PASSTHROUGH_DRIVERS]
-    return [_spelled(entry, entry.read(card)) for card in cards] or [None]
+def item_values(entry: Property, items: list[Any]) -> list[Any]:
+    """Return each item's value, with text spelled as in a label."""
+    values = [_spelled(entry, entry.read(item)) for item in items]
+    if not entry.scope.of_cards or entry.combine is sum:
+        return values
+    # A card that is lent to a guest says nothing about the host's driver, and may hide the rest.
+    pairs = zip(items, values)
+    own = [value for card, value in pairs if not (is_lent(card) and (entry.of_driver or value is None))]
+    return own or ["" if entry.of_driver else None]
 
 
 def _spelled(entry: Property, value: Any) -> Any:
@@ -176,12 +244,18 @@ def _spelled(entry: Property, value: Any) -> Any:
     return (entry.spell(value) or None) if value and isinstance(value, str) else value
 
 
-def _name_pattern(entry: Property) -> str:
+def _pattern(entry: Property, domain: str) -> str:
+    if not entry.is_amds:
+        return re.escape(own_key(entry))
     model = r"([a-z0-9][a-z0-9.-]*\.)?" if entry.per_model else ""
     name = r"port[0-9]*-speed" if entry.name == "port-speed" else re.escape(entry.name)
-    return rf"nic\.{model}{name}" + (f"|{name}" if entry.of_driver else "")
+    return rf"{re.escape(domain)}/(nic\.{model}){'?' if entry.of_driver else ''}{name}"
+
+
+def own_key(entry: Property) -> str:
+    return f"{entry.scope.family}.nicfleet/{entry.name}"
 
 
 def key_pattern(entries: Iterable[Property], domain: str) -> str:
     """A regular expression for every key that these entries can have."""
-    return f"{re.escape(domain)}/({'|'.join(map(_name_pattern, entries))})"
+    return "|".join(_pattern(entry, domain) for entry in entries)

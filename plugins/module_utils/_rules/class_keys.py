@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
-from .._model import Facts
-from .catalog import CATALOG, Property, card_values, speed_in_mbps
+from .cards import is_lent, speed_in_mbps
+from .catalog import CATALOG, Host, Property, item_values
 
 # It is there, but will never be known. No requirement on it holds, not even a negative one.
 HIDDEN = "hidden from a VM"
@@ -19,9 +19,9 @@ HardwareField = Literal["cpu_count", "cpu_architecture", "memory_gib", "disk_siz
 
 
 class Key(NamedTuple):
-    # From the facts: one value for the host, or one for each card, port or GPU.
-    # None is an unknown value, and "" an absent one.
-    read: Callable[[Facts], list[Any]]
+    # One value for the host, or one for each card, port or GPU.
+    # None is an unknown value, a Span a partly known one, and "" an absent one.
+    read: Callable[[Host], list[Any]]
     order: str | None = None
     # Brings a wanted value to the spelling of the found ones.
     spell: Callable[[str], str] = str
@@ -44,28 +44,32 @@ def _version(text: str) -> list[tuple[int, Any]] | None:
 ORDERS: dict[str, Callable[[str], Any]] = {"number": _number, "version": _version, "speed": speed_in_mbps}
 
 
-def _nic(entry: Property, facts: Facts) -> list[Any]:
-    if "cards" in facts["unknown"]:
-        return [None]
-    if not facts["cards"]:
-        return [0 if entry.combine is sum else ""]
-    if facts["virtual_machine"] and not entry.in_vm:
+def _of_catalog(entry: Property, host: Host) -> list[Any]:
+    items, unknown = entry.scope.items(host), entry.span(host) if entry.span else None
+    if not items:
+        return [unknown if items is None else 0 if entry.combine is sum else ""]
+    if entry.is_hidden(host):
         return [HIDDEN]
-    values = card_values(entry, facts["cards"])
+    values = item_values(entry, items)
     if entry.combine:
-        return [None if None in values else entry.combine(values)]
+        return [unknown if None in values else entry.combine(values)]
     return [port for value in values for port in (value if isinstance(value, tuple) else [value])]
 
 
-def _rdma(facts: Facts) -> list[Any]:
-    if "cards" in facts["unknown"]:
+def _links_up(host: Host) -> list[Any]:
+    span = host.health.links_up
+    return [span.least if span.least == span.most else span]
+
+
+def _rdma(host: Host) -> list[Any]:
+    if host.facts["unidentified_count"]:
         return [None]
-    listings = [card["rdma_devices"] for card in facts["cards"]] or [[]]
+    listings = [card["rdma_devices"] for card in host.facts["cards"] if not is_lent(card)] or [[]]
     return [None if devices is None else str(bool(devices)).lower() for devices in listings]
 
 
-def _hardware(field: HardwareField, measure: Callable[[Any], list[Any]]) -> Callable[[Facts], list[Any]]:
-    return lambda facts: [None] if facts["hardware"][field] is None else measure(facts["hardware"][field])
+def _hardware(field: HardwareField, measure: Callable[[Any], list[Any]]) -> Callable[[Host], list[Any]]:
+    return lambda host: [None] if host.facts["hardware"][field] is None else measure(host.facts["hardware"][field])
 
 
 def _architecture(name: str) -> str:
@@ -74,9 +78,10 @@ def _architecture(name: str) -> str:
 
 KEYS = {
     **{
-        f"nic.{entry.name}": Key(partial(_nic, entry), "number" if entry.combine else entry.order, entry.spell)
-        for entry in CATALOG.values()
+        key: Key(partial(_of_catalog, entry), "number" if entry.combine else entry.order, entry.spell, entry.choices)
+        for key, entry in CATALOG.items()
     },
+    "fabric.links-up": Key(_links_up, "number"),
     "nic.rdma": Key(_rdma, spell=str.lower, choices=("true", "false")),
     "cpu.count": Key(_hardware("cpu_count", lambda count: [count]), "number"),
     "cpu.architecture": Key(_hardware("cpu_architecture", lambda name: [_architecture(name)]), spell=_architecture),

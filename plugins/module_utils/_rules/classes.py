@@ -5,7 +5,9 @@ from __future__ import annotations
 import operator
 from typing import Any
 
-from .._model import Facts, Requirement, Unmet, Verdict
+from .._model import Requirement, Unmet, Verdict
+from .cards import Span
+from .catalog import Host
 from .class_keys import HIDDEN, KEYS, LABEL_PREFIX, ORDERS, Key
 
 CLASS_DOMAIN = "class.nicfleet"
@@ -18,13 +20,13 @@ def class_key(name: str) -> str:
     return f"{CLASS_DOMAIN}/{name}"
 
 
-def classify(classes: dict[str, list[Requirement]], facts: Facts, node_labels: dict[str, str]) -> dict[str, Verdict]:
+def classify(classes: dict[str, list[Requirement]], host: Host, node_labels: dict[str, str]) -> dict[str, Verdict]:
     """For each parsed class, return `member` (None if unknown) and the requirements that are not known to hold."""
     results: dict[str, Verdict] = {}
     for name, requirements in classes.items():
         unmet: list[Unmet] = []
         for requirement in requirements:
-            met, found = _evaluate(requirement, facts, node_labels)
+            met, found = _evaluate(requirement, host, node_labels)
             if not met:
                 unmet.append({**requirement, "found": found, "met": met})
         results[name] = {"member": _all([requirement["met"] for requirement in unmet]), "unmet": unmet}
@@ -37,16 +39,25 @@ def _all(verdicts: list[bool | None]) -> bool | None:
 
 
 def _evaluate(
-    requirement: Requirement, facts: Facts, node_labels: dict[str, str]
+    requirement: Requirement, host: Host, node_labels: dict[str, str]
 ) -> tuple[bool | None, list[str | None]]:
     name, test, wanted = requirement["key"], requirement["operator"], requirement["values"]
     if name.startswith(LABEL_PREFIX):
         value = node_labels.get(name[len(LABEL_PREFIX) :])
         return _label_meets(value, test, wanted), [] if value is None else [value]
     key = KEYS[name]
-    found = {None if value is None else str(value) for value in key.read(facts)}
+    values = key.read(host)
+    if isinstance(values[0], Span) and not _may_meet(values[0], test, wanted):
+        return False, ["between {} and {}".format(*values[0])]
+    found = {None if value is None or isinstance(value, Span) else str(value) for value in values}
     met = _all([None if value is None else _meets(key, value, test, wanted) for value in found])
     return met, sorted((value for value in found if value != ""), key=str)
+
+
+def _may_meet(span: Span, test: str, wanted: list[str]) -> bool:
+    if test in COMPARISONS:
+        return any(COMPARISONS[test](end, float(wanted[0])) for end in span)
+    return test != "In" or any(span.least <= float(value) <= span.most for value in wanted)
 
 
 def _label_meets(value: str | None, test: str, wanted: list[str]) -> bool:

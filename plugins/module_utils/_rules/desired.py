@@ -8,29 +8,46 @@ from typing import NamedTuple
 
 from .._errors import names_by_reason
 from .._model import Desired, Facts, Policy, Verdict
-from .catalog import CATALOG, key_pattern
+from .catalog import CATALOG, Host, Property, key_pattern
 from .classes import class_key, classify
-from .nic_labels import nic_labels, select_properties
+from .discovered import discovered_labels, select_properties
+from .health import Health, assess
+
+COUNTS = ("nic.count", "nic.port-count", "nic.bandwidth-mbps")
+DRIVER = ("nic.driver-name", "nic.driver-version", "nic.rdma")
+HEALTH_KEYS = ("fabric.health", "fabric.links-up")
+# The class keys that each fault can spoil, besides those of health itself.
+SPOILED_BY = {
+    "card-unresponsive": COUNTS,
+    "too-few-cards": COUNTS,
+    "no-driver": DRIVER,
+    "no-rdma": ("nic.rdma",),
+}
 
 
 class Judgement(NamedTuple):
     desired: Desired
     classes: dict[str, Verdict]
+    health: Health
     # The reason for each unknown property.
     unknown: dict[str, str]
     notes: list[str]
 
 
-def given_labels(labels: dict[str, str], domain: str | None = None, false: Iterable[str] = ()) -> Desired:
-    """Just these labels. Others of the catalog under this domain are false, as are the keys of `false`."""
-    catalog = [key_pattern(CATALOG.values(), domain)] if domain else []
-    measured = [key for key in labels if any(re.fullmatch(pattern, key) for pattern in catalog)]
+def given_labels(
+    labels: dict[str, str], domain: str = "", false: Iterable[str] = (), entries: Iterable[Property] = ()
+) -> Desired:
+    """Just these labels. Others that these entries can have under this domain are false, as are the keys of `false`."""
+    catalog = key_pattern(entries, domain)
+    measured = [key for key in labels if re.fullmatch(catalog, key)]
     return {
         "labels": labels,
         "measured": measured,
         "chosen": [key for key in labels if key not in measured],
         "keep": [],
-        "answered": [*catalog, *map(re.escape, false)],
+        "limits": {},
+        "urgent": [],
+        "answered": [catalog, *map(re.escape, false)],
         "unasked": [],
         "spellings": {},
     }
@@ -38,14 +55,16 @@ def given_labels(labels: dict[str, str], domain: str | None = None, false: Itera
 
 def judge(facts: Facts, policy: Policy) -> Judgement:
     node_labels, domain = policy["node_labels"], policy["domain"]
-    nic = nic_labels(facts, domain, policy["properties"])
-    verdicts = classify(policy["classes"], facts, node_labels)
+    host = Host(facts, assess(facts, policy))
+    selected = select_properties(policy["properties"])
+    discovered = discovered_labels(host, domain, selected)
+    verdicts = classify(policy["classes"], host, node_labels)
 
     def classes_where(member: bool | None) -> list[str]:
         return [class_key(name) for name, verdict in verdicts.items() if verdict["member"] is member]
 
-    measured = {**nic.labels, **dict.fromkeys(classes_where(True), "true")}
-    unknown = names_by_reason(nic.unknown.items())
+    measured = {**discovered.labels, **dict.fromkeys(classes_where(True), "true")}
+    unknown = names_by_reason(discovered.unknown.items())
     notes = [
         *facts["warnings"],
         *(f"Unknown, so left as it is: {', '.join(names)} ({reason})" for reason, names in unknown.items()),
@@ -56,14 +75,20 @@ def judge(facts: Facts, policy: Policy) -> Judgement:
             if node_labels.get(key, value) != value
         ),
     ]
-    selected = select_properties(policy["properties"])
     desired: Desired = {
         "labels": {**measured, **node_labels},
         "measured": list(measured),
         "chosen": [*node_labels, *classes_where(True), *classes_where(None)],
-        "keep": nic.keep + classes_where(None),
+        "keep": discovered.keep + classes_where(None),
+        "limits": discovered.limits,
+        "urgent": [class_key(name) for name, verdict in verdicts.items() if _is_lost_to_fault(verdict, host.health)],
         "answered": [key_pattern(selected, domain), *map(re.escape, classes_where(False))],
         "unasked": [key_pattern([entry for entry in CATALOG.values() if entry not in selected], domain)],
         "spellings": {},
     }
-    return Judgement(desired, verdicts, nic.unknown, notes)
+    return Judgement(desired, verdicts, host.health, discovered.unknown, notes)
+
+
+def _is_lost_to_fault(verdict: Verdict, health: Health) -> bool:
+    spoiled = {key for fault in health.faults for key in (*HEALTH_KEYS, *SPOILED_BY.get(fault["kind"], ()))}
+    return any(unmet["met"] is False and unmet["key"] in spoiled for unmet in verdict["unmet"])

@@ -21,6 +21,8 @@ class Command:
         self.stdout = bytearray()
         self.stderr = bytearray()
         self.problem: str | None = None
+        # It came to its own end, so its output is whole, whatever its status.
+        self.finished = False
         # lspci lives in an sbin folder on some systems, which the PATH of an SSH session may lack.
         path = f"{os.environ.get('PATH', os.defpath)}:/usr/sbin:/sbin"
         try:
@@ -60,6 +62,7 @@ def run_together(argvs: list[list[str]], timeout: float) -> list[Command]:
             except subprocess.TimeoutExpired:
                 command.stop(f"did not finish in {timeout:g} seconds")
             else:
+                command.finished = status >= 0 and not command.problem
                 command.stop(f"exited with status {status}" if status else None)
     finally:
         for command in commands:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._errors import AinicError, excerpt
-from .._model import Card, DiscoveryOptions, Facts
+from .._model import Card, DiscoveryOptions, Facts, Port
 from . import machine, nicctl, pci, sysfs
-from .files import read_required
+from .files import read_required, readable
 from .isolation import read_in_child
 from .vpd import Nameplate
 
@@ -21,6 +21,31 @@ DISCOVERY_ARGUMENTS = {
 
 # The time for /sys and /proc, on top of nicctl's.
 SYSFS_SECONDS = 10
+
+
+class Bus(NamedTuple):
+    """The devices of a host, before any is asked."""
+
+    root: str
+    cpuinfo: str
+    functions: list[pci.Function]
+    boards: list[pci.Board]
+    # The boards that are no DPUs.
+    candidates: list[pci.Board]
+    models: dict[str, Nameplate | None]
+    virtual_machine: bool
+
+
+class Replies(NamedTuple):
+    """All that is slow to get."""
+
+    nicctl: nicctl.Reply
+    nameplates: dict[str, Nameplate]
+    why_no_nicctl: str = ""
+    nicctl_error: str | None = None
+
+
+NO_REPLY = nicctl.Reply({}, [], [])
 
 
 def discovery_options(params: Mapping[str, Any]) -> DiscoveryOptions:
@@ -36,86 +61,118 @@ def discover(options: DiscoveryOptions) -> Facts:
     seconds = options["nicctl_timeout"]
     if not 0 < seconds <= 3600:
         raise AinicError(f"The nicctl time-out must be above 0 and at most 3600 seconds, not {seconds:g}")
-    return read_in_child(lambda: _discover(options), seconds + SYSFS_SECONDS)
+
+    def read() -> Facts:
+        bus = scan_bus(options)
+        return read_facts(bus, ask_devices(bus, options))
+
+    return read_in_child(read, seconds + SYSFS_SECONDS)
 
 
-def _discover(options: DiscoveryOptions) -> Facts:
-    root, nicctl_path = options["root"].rstrip("/"), options["nicctl_path"]
+def scan_bus(options: DiscoveryOptions) -> Bus:
+    root = options["root"].rstrip("/")
     models = pci.known_models(options["subsystem_ids"])
     cpuinfo = read_required(f"{root}/proc/cpuinfo")
     functions = pci.scan(root)
     boards = pci.find_boards(functions)
     # VFs with no card above them give away a guest whose hypervisor hides its CPU flag.
     only_vfs = bool(boards) and all(board.top in board.virtual_functions for board in boards)
-    virtual_machine = only_vfs or machine.has_hypervisor(cpuinfo)
-
     candidates = [board for board in boards if not pci.is_dpu(board, models)]
-    recognised = [board for board in candidates if board.subsystem in models]
-    executable = nicctl.locate(root, nicctl_path) if candidates and not virtual_machine else None
-    warnings: list[str] = []
-    if executable:
-        replies, no_profile = nicctl.read_cards(executable, options["nicctl_timeout"], boards, recognised)
-        found = [board for board in candidates if board.top.address in replies]
-        why = "nicctl does not report it"
-        gaps = {"profile": no_profile, "other": why}
-    else:
-        replies, found = {}, recognised
-        why = "nicctl is not run in a VM" if virtual_machine else f"{nicctl_path or 'nicctl'} is not installed"
-        gaps = {"port_speed": f"{why}, and sysfs shows the speed of live links only", "other": why}
-        if found and not virtual_machine:
-            warnings.append(f"{why}, so all was read from sysfs")
+    return Bus(root, cpuinfo, functions, boards, candidates, models, only_vfs or machine.has_hypervisor(cpuinfo))
 
-    silent = nicctl.Answer(Nameplate())
-    cards = [
-        _card(root, board, replies.get(board.top.address, silent), models.get(board.subsystem) or Nameplate(), warnings)
-        for board in found
+
+def ask_devices(bus: Bus, options: DiscoveryOptions) -> Replies:
+    path = options["nicctl_path"]
+    executable = nicctl.locate(bus.root, path) if bus.candidates and not bus.virtual_machine else None
+    reply, error = NO_REPLY, None
+    why = "nicctl is not run in a VM" if bus.virtual_machine else f"{path or 'nicctl'} is not installed"
+    if executable:
+        recognised = [board for board in bus.candidates if board.subsystem in bus.models]
+        lent = list(filter(sysfs.is_lent, bus.candidates))
+        try:
+            reply, why = nicctl.read_cards(executable, options["nicctl_timeout"], bus.boards, recognised, lent), ""
+        except AinicError as failure:
+            why, error = "nicctl failed", str(failure)
+    unnamed = [b for b in bus.candidates if not all(reply.answers.get(b.top.address, nicctl.Answer()).nameplate)]
+    return Replies(reply, {board.top.address: sysfs.read_nameplate(board) for board in unnamed}, why, error)
+
+
+def read_facts(bus: Bus, replies: Replies) -> Facts:
+    reply, why = replies.nicctl, replies.why_no_nicctl or "nicctl does not report it"
+    slots = pci.read_slots(bus.root)
+    subsystems = {*bus.models, *(board.subsystem for board in bus.candidates if board.top.address in reply.answers)}
+    found = [_card(bus, board, replies, slots) for board in bus.candidates if board.subsystem in subsystems]
+    cards = [card for card in found if card["pci_address"] not in reply.unresponsive]
+    strangers = [board for board in bus.candidates if board.subsystem not in subsystems]
+    unidentified = [board for board in strangers if board.top.address not in reply.disowned]
+
+    warnings = [
+        f"nicctl does not list the Pensando device of subsystem ID {board.subsystem}, so it is no AI NIC"
+        for board in strangers
+        if board not in unidentified
     ]
-    unknown = _explain_gaps(cards, gaps, virtual_machine)
-    strangers = sorted({board.subsystem for board in candidates if board not in found})
-    if strangers:
+    warnings += [
+        f"nicctl reports firmware {excerpt(card['firmware_version'])} and the RDMA driver {excerpt(loaded)}"
+        for card in cards
+        if (loaded := card["driver_firmware_version"]) and loaded != card["firmware_version"]
+    ]
+    gaps = {"profile": reply.why_no_profile or why, "other": why}
+    if replies.why_no_nicctl:
+        gaps["port_speed"] = f"{why}, and sysfs shows the speed of live links only"
+        warnings += [f"{why}, so all was read from sysfs"] if found and not bus.virtual_machine else []
+    unknown = _explain_gaps(cards, gaps, bus.virtual_machine)
+    if unidentified:
         unknown["cards"] = (
-            f"Pensando subsystem ID {', '.join(strangers)} is neither a known AI NIC nor a known DPU, and {why}. "
-            "Say which it is in ainic_subsystem_ids"
+            f"Pensando subsystem ID {', '.join(sorted({board.subsystem for board in unidentified}))} is neither a "
+            f"known AI NIC nor a known DPU, and {why}. Say which it is in ainic_subsystem_ids"
         )
-    hardware = machine.read_hardware(root, cpuinfo, functions)
+    hardware = machine.read_hardware(bus.root, bus.cpuinfo, bus.functions)
     unknown.update({field: "/proc or /sys could not be read" for field, value in hardware.items() if value is None})
     return {
         "cards": cards,
-        "virtual_machine": virtual_machine,
-        "identity": machine.read_identity(root),
+        "unresponsive_cards": [card for card in found if card["pci_address"] in reply.unresponsive],
+        "unidentified_count": len(unidentified),
+        "virtual_machine": bus.virtual_machine,
+        "identity": machine.read_identity(bus.root),
         "hardware": hardware,
         "unknown": unknown,
         "warnings": sorted(set(warnings)),
+        "nicctl_error": replies.nicctl_error,
     }
 
 
-def _readable(text: str | None) -> str | None:
-    """Text that was damaged on its way would give a wrong label."""
-    return None if text is None or "\ufffd" in text.encode(errors="surrogatepass").decode(errors="replace") else text
-
-
-def _card(root: str, board: pci.Board, answer: nicctl.Answer, model: Nameplate, warnings: list[str]) -> Card:
-    card = sysfs.read_card(root, board)
-    vpd = Nameplate() if all(map(_readable, answer.nameplate)) else sysfs.read_nameplate(board)
+def _card(bus: Bus, board: pci.Board, replies: Replies, slots: dict[str, str]) -> Card:
+    card = sysfs.read_card(bus.root, board, slots)
+    answer = replies.nicctl.answers.get(board.top.address, nicctl.Answer())
+    nameplates = (answer.nameplate, replies.nameplates.get(board.top.address), bus.models.get(board.subsystem))
     card["sku"], card["product_name"], card["serial_number"] = (
-        next(filter(_readable, texts), None) for texts in zip(answer.nameplate, vpd, model)
+        next(filter(readable, texts), None) for texts in zip(*filter(None, nameplates))
     )
-
-    reported, loaded = _readable(answer.firmware_version), _readable(card["firmware_version"])
-    if reported and loaded and reported != loaded:
-        warnings.append(f"nicctl reports firmware {excerpt(reported)} and the RDMA driver {excerpt(loaded)}")
-    card["firmware_version"] = reported or loaded or None
-    card["profile"] = _readable(answer.profile)
-    card["ports"] = answer.ports or card["ports"]
-    for port in card["ports"] or []:
-        port["name"], port["speed"] = _readable(port["name"]), _readable(port["speed"])
+    card["firmware_version"] = answer.firmware_version or card["firmware_version"]
+    card["profile"] = answer.profile
+    if answer.ports:
+        card["ports"] = _join_ports(answer.ports, card["ports"] or [])
     return card
+
+
+def _join_ports(answers: tuple[nicctl.PortAnswer, ...], seen: list[Port]) -> list[Port]:
+    """nicctl knows the configured speed. The kernel's link state is newer, and is what a job gets."""
+    one_each = len(seen) == len(answers)
+    ports: list[Port] = []
+    for index, answer in enumerate(answers):
+        # Where ports and functions do not pair up, the first function stands for all.
+        port = (seen[index if one_each else 0] if seen else sysfs.unread_port(None)).copy()
+        if port["link_up"] is None or (port["link_up"] and not one_each):
+            port["link_up"] = answer.link_up
+        port["name"], port["speed"] = answer.name, answer.speed or (port["speed"] if one_each else None)
+        ports.append(port)
+    return ports
 
 
 def _explain_gaps(cards: list[Card], gaps: dict[str, str], virtual_machine: bool) -> dict[str, str]:
     reasons = {
-        "driver_name": "no driver is bound to a card",
-        "driver_version": "no driver is bound to a card, or its version cannot be read",
+        "driver_name": "the driver of a card cannot be read",
+        "driver_version": "the version of a driver cannot be read",
         "rdma_devices": "a card shows no RDMA device, which may be in use by a pod",
         "pcie_link": "sysfs does not show the PCIe link of a card",
         **gaps,

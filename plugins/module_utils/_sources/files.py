@@ -6,6 +6,15 @@ import os
 
 from .._errors import AinicError
 
+PLACEHOLDERS = ("", "n/a", "na", "unknown", "-")
+
+
+def readable(text: str | None) -> str | None:
+    """A placeholder, or text that was damaged on its way, would give a wrong label."""
+    if text is None or text.strip().lower() in PLACEHOLDERS:
+        return None
+    return None if "\ufffd" in text.encode(errors="surrogatepass").decode(errors="replace") else text
+
 
 def read_required(path: str) -> str:
     try:

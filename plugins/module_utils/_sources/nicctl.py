@@ -9,8 +9,8 @@ import shutil
 from typing import Any, NamedTuple
 
 from .._errors import AinicError, excerpt
-from .._model import Port
 from .commands import Command, run_together
+from .files import readable
 from .pci import Board
 from .vpd import Nameplate
 
@@ -21,13 +21,30 @@ NO_CARDS = b"No AMD NICs detected"
 Entry = dict[str, Any]
 
 
+class PortAnswer(NamedTuple):
+    name: str | None
+    # As configured, whatever the link's state.
+    speed: str | None
+    link_up: bool | None
+
+
 class Answer(NamedTuple):
     """What nicctl says of one card."""
 
-    nameplate: Nameplate
+    nameplate: Nameplate = Nameplate()
     firmware_version: str | None = None
-    ports: list[Port] | None = None
+    ports: tuple[PortAnswer, ...] = ()
     profile: str | None = None
+
+
+class Reply(NamedTuple):
+    """Each card is known by its PCI address."""
+
+    answers: dict[str, Answer]
+    unresponsive: list[str]
+    # Devices of unknown ID that nicctl does not list.
+    disowned: list[str]
+    why_no_profile: str = ""
 
 
 def locate(root: str, path: str | None) -> str | None:
@@ -38,36 +55,43 @@ def locate(root: str, path: str | None) -> str | None:
 
 
 def read_cards(
-    executable: str, timeout: float, boards: list[Board], expected: list[Board]
-) -> tuple[dict[str, Answer], str]:
-    """Return the answer for each listed card by PCI address, and why a profile is missing."""
+    executable: str, timeout: float, boards: list[Board], recognised: list[Board], lent: list[Board]
+) -> Reply:
     card_query, port_query, profile_query = run_together(
         [[executable, "show", *query, "--json"] for query in QUERIES], timeout
     )
-    listed = _match_boards(card_query, boards, expected)
-    if not listed:
-        return {}, ""
-    ports = _entries(port_query)
+    expected = [board for board in recognised if board not in lent]
+    says_none = not expected and NO_CARDS in card_query.stdout + card_query.stderr
+    listed = {} if says_none else _match_boards(card_query, boards)
+    if expected and not any(board.top.address in listed for board in boards if board not in lent):
+        raise card_query.error("omits every card that the PCI bus shows")
+    replies = _entries(port_query) if listed else {}
+    ports = {address: _ports(replies.get(entry["id"], {})) for address, entry in listed.items()}
+    if listed and not any(ports.values()):
+        raise port_query.error("omits the ports of every card")
+
+    # What nicctl lists is an AI NIC whatever its ID, and so is every other board with that ID.
+    subsystems = {board.subsystem for board in boards if board in recognised or board.top.address in listed}
+    cards = [board for board in boards if board.subsystem in subsystems]
+    silent = [board.top.address for board in cards if not ports.get(board.top.address)]
+    for query in (card_query, port_query) if listed and not silent else ():
+        # With a card that is unwell, nicctl fails and still prints the others. Here, nothing explains the failure.
+        if query.problem:
+            raise query.error(query.problem + _advice(query))
     try:
-        profiles = _entries(profile_query)
-        profile_problem = str(profile_query.error("did not name a profile for every card"))
+        profiles = _entries(profile_query) if silent or not profile_query.problem else {}
+        why_no_profile = profile_query.error(profile_query.problem or "did not name a profile for every card")
     except AinicError as error:
-        profiles, profile_problem = {}, str(error)
-    cards = {
-        address: Answer(
-            Nameplate(*(_text(entry, field) for field in Nameplate._fields)),
-            _text(entry, "firmware_version"),
-            _ports(port_query, ports.get(entry["id"], {}), address),
-            _profile(profiles.get(entry["id"], {})),
-        )
-        for address, entry in listed.items()
-    }
-    return cards, profile_problem
+        profiles, why_no_profile = {}, error
+    return Reply(
+        {a: _answer(entry, ports[a], profiles.get(entry["id"], {})) for a, entry in listed.items()},
+        [board.top.address for board in cards if board.top.address in silent and board not in lent],
+        [board.top.address for board in boards if board not in cards],
+        str(why_no_profile),
+    )
 
 
-def _match_boards(query: Command, boards: list[Board], expected: list[Board]) -> dict[str, Entry]:
-    if not expected and NO_CARDS in query.stdout + query.stderr:
-        return {}
+def _match_boards(query: Command, boards: list[Board]) -> dict[str, Entry]:
     tops = {address: board.top.address for board in boards for address in board.addresses}
     listed: dict[str, Entry] = {}
     for entry in _entries(query).values():
@@ -78,24 +102,21 @@ def _match_boards(query: Command, boards: list[Board], expected: list[Board]) ->
         if top in listed:
             raise query.error(f"lists two cards at {top}")
         listed[top] = entry
-    # What nicctl lists is an AI NIC whatever its ID, and so is every other board with that ID.
-    subsystems = {board.subsystem for board in boards if board in expected or board.top.address in listed}
-    missing = [b.top.address for b in boards if b.subsystem in subsystems and b.top.address not in listed]
-    if missing:
-        raise query.error(f"omits the card at {', '.join(missing)} that the PCI bus shows")
+    if query.problem and not listed:
+        raise query.error(query.problem + _advice(query))
     return listed
 
 
 def _entries(query: Command) -> dict[str, Entry]:
     """Index a reply by card ID."""
-    # With one card unwell, nicctl fails and still prints the others. That must not pass for a smaller host.
-    if query.problem:
-        raise query.error(query.problem + _advice(query))
+    text = query.stdout.decode(errors="replace") if query.finished else ""
+    # Lines of warning may come before it.
+    start = re.search(r"^[ \t]*(\{)", text, re.MULTILINE)
     try:
-        nics = json.loads(query.stdout.decode(errors="replace"))["nic"]
+        nics = json.JSONDecoder().raw_decode(text, start.start(1) if start else len(text))[0]["nic"]
         entries = {nic["id"]: nic for nic in nics}
     except (ValueError, LookupError, TypeError, RecursionError) as error:
-        raise query.error("printed no JSON list of cards" + _advice(query)) from error
+        raise query.error((query.problem or "printed no JSON list of cards") + _advice(query)) from error
     if len(entries) != len(nics):
         raise query.error("gives two cards the same id")
     return entries
@@ -110,23 +131,21 @@ def _advice(query: Command) -> str:
 def _text(entry: Any, *path: str) -> str | None:
     for field in path:
         entry = entry.get(field) if isinstance(entry, dict) else None
-    return entry if isinstance(entry, str) and entry else None
+    return readable(entry) if isinstance(entry, str) else None
 
 
-def _ports(query: Command, entry: Entry, address: str) -> list[Port]:
+def _ports(entry: Entry) -> tuple[PortAnswer, ...]:
     replies = entry.get("port")
-    if not replies or not isinstance(replies, list):
-        raise query.error(f"omits the ports of the card at {address}")
-    ports: list[Port] = []
-    for reply in replies:
+    ports = []
+    for reply in replies if isinstance(replies, list) else []:
         status = _text(reply, "status", "operational_status")
         name, speed = _text(reply, "spec", "name"), _text(reply, "spec", "port_speed")
-        ports.append({"name": name, "speed": speed, "link_up": status.upper() == "UP" if status else None})
-    return sorted(ports, key=lambda port: [int(number) for number in re.findall(r"\d{1,9}", port["name"] or "")])
+        ports.append(PortAnswer(name, speed, status.upper() == "UP" if status else None))
+    return tuple(sorted(ports, key=lambda port: [int(number) for number in re.findall(r"\d{1,9}", port.name or "")]))
 
 
-def _profile(entry: Entry) -> str | None:
-    profiles = entry.get("profile")
-    if not isinstance(profiles, list):
-        return None
-    return _text(profiles[0], "name") if profiles else ""
+def _answer(card: Entry, ports: tuple[PortAnswer, ...], profile_entry: Entry) -> Answer:
+    profiles = profile_entry.get("profile")
+    profile = None if not isinstance(profiles, list) else _text(profiles[0], "name") if profiles else ""
+    nameplate = Nameplate(*(_text(card, field) for field in Nameplate._fields))
+    return Answer(nameplate, _text(card, "firmware_version"), ports, profile)

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from .._errors import AinicError, excerpt
-from .files import read_required
+from .files import list_folder, read_required, read_text
 from .vpd import Nameplate
 
 PENSANDO = "1dd8"
@@ -34,6 +34,16 @@ class Board(NamedTuple):
     physical_functions: list[Function]
     virtual_functions: list[Function]
     subsystem: str
+
+    @property
+    def network_functions(self) -> list[Function]:
+        return self.physical_functions or self.virtual_functions
+
+
+def read_slots(root: str) -> dict[str, str]:
+    """The name of each physical slot, by the address of the device in it, without the function number."""
+    folder = f"{root}/sys/bus/pci/slots"
+    return {read_text(f"{folder}/{name}/address") or "": name for name in list_folder(folder) or []}
 
 
 def read_id(path: str) -> str:

@@ -1,84 +1,99 @@
-"""What the kernel knows about one card. None stands for unknown."""
+"""What the kernel knows about one card. None stands for unknown, and "" for absent."""
 
 from __future__ import annotations
 
 import os
 import re
 
-from .._model import Card, PcieLink, Port
-from .files import list_folder, read_number, read_text
+from .._model import PASSTHROUGH_DRIVERS, Card, PcieLink, Port
+from .files import list_folder, read_number, read_text, readable
 from .pci import Board, Function
 from .vpd import Nameplate, read_vpd
 
 LINK_UP = {"up": True, "down": False, "lowerlayerdown": False}
 
 
-def _network_functions(board: Board) -> list[Function]:
-    return board.physical_functions or board.virtual_functions
-
-
-def read_card(root: str, board: Board) -> Card:
+def read_card(root: str, board: Board, slots: dict[str, str]) -> Card:
     """Read all but the nameplate, which is slow, and the profile, which only nicctl knows."""
-    functions = _network_functions(board)
-    driver_name, driver_version = _driver(root, functions)
+    drivers = {function: read_driver(function) for function in board.network_functions}
+    own = [function for function, driver in drivers.items() if driver not in PASSTHROUGH_DRIVERS]
+    driver = drivers[(own or list(drivers))[0]] if drivers else None
+    firmware = _firmware(board)
     return {
         "pci_address": board.top.address,
+        "slot": slots.get(board.top.address.rpartition(".")[0]),
         "subsystem_id": board.subsystem,
         "sku": None,
         "product_name": None,
         "serial_number": None,
-        "firmware_version": _firmware(board),
+        "firmware_version": firmware,
+        "driver_firmware_version": firmware,
         "profile": None,
-        "ports": [_port(function) for function in functions] or None,
-        "driver_name": driver_name,
-        "driver_version": driver_version,
+        "ports": [_port(*pair) for pair in drivers.items()] or None,
+        "driver_name": driver,
+        "driver_version": _driver_version(root, own[0]) if own and driver else None if driver is None else "",
         "vf_count": len(board.virtual_functions),
-        "rdma_devices": _rdma_devices(root, board),
+        "rdma_devices": _rdma_devices(root, own) if own and driver else None if driver is None else [],
         "numa_node": read_number(f"{board.top.path}/numa_node"),
         "pcie_link": _pcie_link(board.top.path),
     }
 
 
 def read_nameplate(board: Board) -> Nameplate:
-    functions = _network_functions(board)
+    functions = board.network_functions
     return read_vpd(f"{functions[0].path}/vpd") if functions else Nameplate()
 
 
+def read_driver(function: Function) -> str | None:
+    try:
+        return os.path.basename(os.readlink(f"{function.path}/driver"))
+    except FileNotFoundError:
+        return "" if os.path.isdir(function.path) else None
+    except OSError:
+        return None
+
+
+def is_lent(board: Board) -> bool:
+    functions = board.network_functions
+    return bool(functions) and all(read_driver(function) in PASSTHROUGH_DRIVERS for function in functions)
+
+
+def unread_port(name: str | None) -> Port:
+    return {"name": name, "speed": None, "link_up": None, "interface": None, "held_by_pod": False}
+
+
 def _firmware(board: Board) -> str | None:
-    for function in _network_functions(board):
+    for function in board.network_functions:
         for device in list_folder(f"{function.path}/infiniband") or []:
-            return read_text(f"{function.path}/infiniband/{device}/fw_ver")
+            return readable(read_text(f"{function.path}/infiniband/{device}/fw_ver"))
     return None
 
 
-def _port(function: Function) -> Port:
+def _port(function: Function, driver: str | None) -> Port:
     interfaces = list_folder(f"{function.path}/net")
+    port = unread_port(function.address)
     if not interfaces:
-        return {"name": function.address, "speed": None, "link_up": None}
+        port["held_by_pod"] = interfaces is not None and bool(driver)
+        return port
     interface = f"{function.path}/net/{interfaces[0]}"
-    link_up = LINK_UP.get(read_text(f"{interface}/operstate") or "")
-    mbps = read_number(f"{interface}/speed") if link_up else None
-    return {"name": interfaces[0], "speed": f"{mbps / 1000:g}G" if mbps else None, "link_up": link_up}
+    port["name"] = port["interface"] = interfaces[0]
+    port["link_up"] = LINK_UP.get(read_text(f"{interface}/operstate") or "")
+    mbps = read_number(f"{interface}/speed") if port["link_up"] else None
+    port["speed"] = f"{mbps / 1000:g}G" if mbps else None
+    return port
 
 
-def _driver(root: str, functions: list[Function]) -> tuple[str | None, str | None]:
-    """Return its name and version."""
-    try:
-        driver = f"{functions[0].path}/driver"
-        name = os.path.basename(os.readlink(driver))
-    except (IndexError, OSError):
-        return None, None
-    module_files = list_folder(f"{driver}/module")
-    if module_files is None or "version" in module_files or "O" in (read_text(f"{driver}/module/taint") or ""):
-        version = read_text(f"{driver}/module/version")
-    else:
-        # An in-tree driver has no version of its own; ethtool shows the kernel's.
-        version = read_text(f"{root}/proc/sys/kernel/osrelease")
-    return name, version or None
+def _driver_version(root: str, function: Function) -> str | None:
+    module = f"{function.path}/driver/module"
+    files = list_folder(module)
+    if files is None or "version" in files or "O" in (read_text(f"{module}/taint") or ""):
+        return read_text(f"{module}/version") or None
+    # An in-tree driver has no version of its own; ethtool shows the kernel's.
+    return read_text(f"{root}/proc/sys/kernel/osrelease") or None
 
 
-def _rdma_devices(root: str, board: Board) -> list[str] | None:
-    listings = [list_folder(f"{function.path}/infiniband") for function in _network_functions(board)]
+def _rdma_devices(root: str, functions: list[Function]) -> list[str] | None:
+    listings = [list_folder(f"{function.path}/infiniband") for function in functions]
     devices = [device for listing in listings for device in listing or []]
     # A device that was moved into a pod is hidden, so only a missing driver proves that there is none.
     if not devices and (None in listings or os.path.exists(f"{root}/sys/module/ionic_rdma")):
@@ -88,7 +103,18 @@ def _rdma_devices(root: str, board: Board) -> list[str] | None:
 
 def _pcie_link(path: str) -> PcieLink | None:
     now, best = _speed_and_width(path, "current"), _speed_and_width(path, "max")
-    return now and best and {"speed_gts": now[0], "width": now[1], "max_speed_gts": best[0], "max_width": best[1]}
+    if not (now and best):
+        return None
+    # The bridge above a card is its slot.
+    slot = _speed_and_width(f"{path}/..", "max") or (None, None)
+    return {
+        "speed_gts": now[0],
+        "width": now[1],
+        "max_speed_gts": best[0],
+        "max_width": best[1],
+        "slot_speed_gts": slot[0],
+        "slot_width": slot[1],
+    }
 
 
 def _speed_and_width(path: str, kind: str) -> tuple[float, int] | None:

@@ -6,7 +6,8 @@ from collections import Counter
 from typing import NamedTuple, TypeVar
 
 from ...module_utils._errors import first_few
-from ...module_utils._model import Unmet
+from ...module_utils._model import Unmet, Verdict
+from ...module_utils._publish.taints import as_written, is_taint
 from ...module_utils._rules.classes import CLASS_DOMAIN
 from .._records import Outcome
 
@@ -46,8 +47,7 @@ def _edits(outcomes: dict[str, Outcome], verbose: bool) -> dict[Edit, list[str]]
             verdict = (
                 report["classes"].get(key.removeprefix(f"{CLASS_DOMAIN}/")) if report["status"] == "read" else None
             )
-            missed = [unmet for unmet in verdict["unmet"] if unmet["met"] is False] if verdict and "/" in key else []
-            edit = Edit(key, change["before"], change["after"], "; ".join(map(_explain, missed)))
+            edit = Edit(key, change["before"], change["after"], why_missed(verdict) if verdict and "/" in key else "")
             nodes.setdefault(edit, []).append((result and result["node"]) or host)
 
     def kind(edit: Edit) -> Edit:
@@ -60,6 +60,10 @@ def _edits(outcomes: dict[str, Outcome], verbose: bool) -> dict[Edit, list[str]]
         merged.setdefault(kind(edit) if is_varied else edit, []).extend(names)
     order = sorted(merged, key=lambda edit: (edit.after is not None, edit.before is None, not edit.reason, edit.key))
     return {edit: merged[edit] for edit in order}
+
+
+def why_missed(verdict: Verdict) -> str:
+    return "; ".join(_explain(unmet) for unmet in verdict["unmet"] if unmet["met"] is False)
 
 
 def _explain(unmet: Unmet) -> str:
@@ -78,12 +82,13 @@ def _line(edit: Edit, who: str) -> str:
     if edit.reason:
         return f"{who} left {edit.key.partition('/')[2]}: {edit.reason}"
     if edit.before is None or edit.after is None:
-        return (
-            f"{who}: removed {edit.key}={edit.before}"
-            if edit.after is None
-            else f"{who}: added {edit.key}={edit.after}"
-        )
-    return f"{who}: {edit.key} {edit.before} -> {edit.after}"
+        verb, value = ("removed", edit.before) if edit.after is None else ("added", edit.after)
+        return f"{who}: {verb} {_item(edit.key, value)}"
+    return f"{who}: {'taint ' if is_taint(edit.key) else ''}{edit.key} {edit.before} -> {edit.after}"
+
+
+def _item(key: str, value: str | None) -> str:
+    return f"taint {as_written(key, value)}" if is_taint(key) else f"{key}={value}"
 
 
 def _capped(lines: list[T], verbose: bool) -> tuple[list[T], list[str]]:
@@ -96,6 +101,7 @@ def as_summary(outcomes: dict[str, Outcome], verbose: bool) -> list[str]:
     edits = _edits(outcomes, verbose)
     # A first run adds dozens of labels, which would bury what matters.
     added = [edit for edit in edits if edit.before is None and not edit.key.startswith(f"{CLASS_DOMAIN}/")]
+    added = [edit for edit in added if not is_taint(edit.key)]
     folded = set() if verbose or len(added) <= MOST_ADDITIONS else set(added)
     lines = [_line(edit, _who(names, verbose)) for edit, names in edits.items() if edit not in folded]
     if folded:
@@ -112,7 +118,7 @@ def as_diff(outcomes: dict[str, Outcome], verbose: bool) -> dict[str, str]:
         who = _who(names, verbose)
         lines += [f"@@ {who} @@"] if who != last else []
         lines += [
-            f"{sign}{edit.key}={value}" for sign, value in zip("-+", (edit.before, edit.after)) if value is not None
+            sign + _item(edit.key, value) for sign, value in zip("-+", (edit.before, edit.after)) if value is not None
         ]
         last = who
     return {"prepared": "\n".join([*lines, *rest, ""])}

@@ -9,7 +9,8 @@ import jinja2
 
 from ...module_utils._model import Card
 from .._settings import ROLE_FOLDER
-from .audit import FINDING_KINDS, AuditedHost, Report
+from .audit import AuditedHost, Report
+from .findings import FINDING_KINDS
 
 MOST_BARS = 8
 COLUMNS = ("Host", "Node", "Cards", "Model", "Firmware", "Profile", "Speed", "Classes", "Findings")
@@ -82,7 +83,7 @@ def _row(host: AuditedHost, kinds: Iterable[str]) -> list[object]:
     return [
         host["name"],
         host["node"] or "",
-        "?" if host["error"] else "VM" if host["virtual_machine"] else len(cards),
+        "?" if host["hardware"] is None else "VM" if host["virtual_machine"] else len(cards),
         distinct(card["sku"] for card in host["cards"]),
         distinct(card["firmware_version"] for card in cards),
         distinct(card["profile"] for card in cards),

@@ -8,10 +8,11 @@ from typing import TypedDict
 
 from ...module_utils._errors import first_few, names_by_reason
 from ...module_utils._model import ClusterResult
+from ...module_utils._rules.classes import class_key
 from .._credentials import CONTROLLER
 from .._records import Cluster, ClusterOutcome, Outcome, errors_of
-from .audit import Report
-from .changes import MOST_LINES, as_summary
+from .audit import Finding, Report
+from .changes import MOST_LINES, as_summary, why_missed
 
 MOST_NAMES = 8
 
@@ -47,6 +48,20 @@ def _count(items: Sized, noun: str) -> str:
     return f"{len(items)} {noun}{'' if len(items) == 1 else 's'}"
 
 
+def _by_kind(heading: str, findings: list[Finding], verbose: bool) -> list[str]:
+    """One line for each kind, with its first case as an example."""
+    lines = []
+    for kind in sorted({finding["kind"] for finding in findings if finding["host"]}):
+        of_kind = [finding for finding in findings if finding["kind"] == kind]
+        names = list(dict.fromkeys(str(finding["host"]) for finding in of_kind))
+        first, more = of_kind[0]["detail"], f" (and {len(of_kind) - 1} more)" if len(of_kind) > 1 else ""
+        lines.append(
+            f"{heading} {kind} on {_names(names, verbose)}{f'. {names[0]}' if names[1:] else ''}: {first}{more}"
+        )
+        lines += [f"  {finding['host']}: {finding['detail']}" for finding in of_kind[1:] if verbose]
+    return lines
+
+
 def describe_cluster(cluster: Cluster, result: ClusterResult) -> ClusterOutcome:
     source = cluster["kubeconfig"] or result["credentials"]
     details = [
@@ -70,11 +85,18 @@ def summarize_labelling(
 ) -> LabellingSummary:
     failures = errors_of(outcomes, clusters)
     counts: Counter[str] = Counter()
-    notes = []
+    notes, barred = [], []
+    faults: list[Finding] = []
     for host, outcome in outcomes.items():
         report, result = outcome["report"], outcome["result"]
         if report["status"] == "read":
             notes += [(host, note) for note in report["notes"] + (result["notes"] if result else [])]
+            faults += [{**fault, "host": host} for fault in report["faults"]]
+            barred += [
+                (host, f"out of {name}, as {why_missed(report['classes'][name])}")
+                for name in report["barred_from"]
+                if not (result and class_key(name) in result["changes"])
+            ]
         if host in failures:
             counts["failed"] += 1
         elif not result:
@@ -89,6 +111,8 @@ def summarize_labelling(
         "lines": [
             headline + "".join(f", {count} {name}" for name, count in sorted(counts.items())),
             *as_summary(outcomes, verbose),
+            *_grouped("Keeping", barred, verbose),
+            *_by_kind("FAULT", faults, verbose),
             *(cluster["line"] for cluster in clusters),
             *_grouped("FAILED", errors_of(outcomes, []).items(), verbose),
             *_grouped("Note on", notes, verbose),
@@ -102,13 +126,12 @@ def summarize_labelling(
 
 def summarize_audit(report: Report, clusters: list[ClusterOutcome], paths: list[str], verbose: bool) -> AuditSummary:
     hosts, findings, coverage = report["hosts"], report["findings"], report["coverage"]
-    cards = [card for host in hosts for card in host["cards"]]
+    cards = [card for host in hosts for card in (*host["cards"], *host["unresponsive_cards"])]
     lines = [f"Audit: {_count(hosts, 'host')}, {_count(cards, 'card')}, {_count(findings, 'finding')}"]
     lines += [cluster["line"] for cluster in clusters]
-    for kind in sorted({finding["kind"] for finding in findings if finding["host"]}):
-        of_kind = [finding for finding in findings if finding["kind"] == kind]
-        names = list(dict.fromkeys(str(finding["host"]) for finding in of_kind))
-        lines.append(f"FINDING {kind} on {_names(names, verbose)}. {names[0]}: {of_kind[0]['detail']}")
+    lines += _by_kind("FINDING", findings, verbose) + _by_kind("Note", report["notes"], verbose)
+    versions = [f"{version} on {count}" for version, count in report["firmware"].items()]
+    lines += [f"Cards by firmware: {_names(versions, verbose)}"] if versions else []
     for name, members in report["classes"].items():
         counts = {state: len(names) for state, names in members.items()}
         lines.append("Class {}: {members} in, {missed} out, {unknown} unknown".format(name, **counts))

@@ -33,13 +33,17 @@ argument_specs:
         type: str
         default: amd.com
       ainic_properties:
-        description: The catalog properties to publish, such as V(count). By default, all.
+        description: The catalog properties to publish, such as V(count) or V(fabric.health). By default, all.
         type: list
         elements: str
       ainic_classes:
         description: For each class name, a list of requirements with C(key), C(operator) and C(values).
         type: dict
         default: {}
+      ainic_manage_taints:
+        description: Apply and remove Kubespray's C(node_taints) and the layers C(node_taints__*).
+        type: bool
+        default: false
       ainic_allow_mass_removal:
         description: V(true), or a list of the keys that may go although their removal would be held back.
         type: raw
@@ -80,8 +84,14 @@ argument_specs:
         type: bool
         default: false
       ainic_expected_count:
-        description: For the audit, the least number of cards that the host should have.
+        description: The least number of cards that the host should have. Fewer is the fault V(too-few-cards).
         type: int
+      ainic_expected_links:
+        description: The least number of links that should be up. By default, all that do not look uncabled.
+        type: int
+      ainic_expected_firmware:
+        description: For the audit, the version that each card should run, or a list of versions.
+        type: raw
       ainic_audit_cluster:
         description: For the audit, whether to compare the host with its Node.
         type: bool

@@ -4,6 +4,7 @@ from plugins.module_utils._errors import AinicError
 from plugins.module_utils._publish.holding import decide, parse_allowed
 from plugins.module_utils._publish.ownership import Record
 from plugins.module_utils._publish.plan import State
+from plugins.module_utils._rules.catalog import AMD_ENTRIES
 from plugins.module_utils._rules.desired import given_labels
 
 BATCH = {"countable": True, "earlier": [], "witnessed": False, "inventory_size": 0}
@@ -15,7 +16,7 @@ def held(key, losers, keepers, also=None):
         wanted = {**(also or {}), **({} if number < losers else {key: "1"})}
         request = {"host": number, "owner": "a", "state": "present", "allowed": []}
         state = State({**(also or {}), key: "1"}, {"a": Record(frozenset([key]))})
-        return state, {**request, "desired": given_labels(wanted, "amd.com")}
+        return state, {**request, "desired": given_labels(wanted, "amd.com", entries=AMD_ENTRIES)}
 
     return sum(bool(decision.error) for decision in decide([case(n) for n in range(losers + keepers)], BATCH))
 

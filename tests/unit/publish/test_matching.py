@@ -8,7 +8,7 @@ ZEROS = "00000000-0000-0000-0000-000000000000"
 
 def find(host_ids, names=("Node1",), **nodes):
     host = {"names": names, **dict(zip(("system_uuid", "machine_id", "boot_id"), host_ids))}
-    found = NodeIndex([Node(name, "1", {}, {}, Ids.of(*ids)) for name, ids in nodes.items()]).find(host)
+    found = NodeIndex([Node(name, "1", {}, {}, Ids.of(*ids), [], None) for name, ids in nodes.items()]).find(host)
     return found and found.name
 
 

@@ -3,6 +3,7 @@ import pytest
 from plugins.module_utils._errors import AinicError
 from plugins.module_utils._publish.ownership import as_annotations, read_records
 from plugins.module_utils._publish.plan import State, find_losses, make_plan
+from plugins.module_utils._rules.catalog import AMD_ENTRIES
 from plugins.module_utils._rules.desired import given_labels
 
 ANNOTATION = "nicfleet/managed-labels"
@@ -13,7 +14,7 @@ def node(labels, annotation=None):
 
 
 def apply(before, labels=None, owner="default", state="present", domain="amd.com", keep=()):
-    desired = {**given_labels(labels or {}, domain), "keep": keep}
+    desired = {**given_labels(labels or {}, domain, entries=AMD_ENTRIES), "keep": keep}
     request = {"host": "n", "owner": owner, "state": state, "desired": desired, "allowed": []}
     after = make_plan(before, request, find_losses(before, request).keys).applied_to(before)
     assert not make_plan(after, request, find_losses(after, request).keys).writes

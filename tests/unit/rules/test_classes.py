@@ -1,15 +1,15 @@
 import pytest
 
 from plugins.module_utils._rules.class_syntax import ClassError, parse_classes
-from plugins.module_utils._rules.classes import classify
 from tests.lab.expected import requirement
 from tests.lab.hosts import Card, Host, cards
+from tests.lab.outcomes import judged
 
 LABELS = {"rack": "r1", "row": "12", "empty": ""}
 
 
 def verdict(facts, *requirements):
-    return classify(parse_classes({"c": list(requirements)}), facts, LABELS)["c"]
+    return judged(facts, {"c": list(requirements)}, node_labels=LABELS).classes["c"]
 
 
 def member(facts, *words):

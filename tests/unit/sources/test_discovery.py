@@ -17,19 +17,30 @@ def test_a_card_is_read_in_both_pci_layouts(read, single_bridge):
     assert facts["cards"] == [
         {
             "pci_address": "0000:11:00.0",
+            "slot": "1",
             "subsystem_id": "5201",
             "sku": "POLLARA-1Q400P",
             "product_name": "POLLARA 1x400G QSFP112",
             "serial_number": "SIM00000000",
             "firmware_version": "1.117.5-a-56",
+            "driver_firmware_version": "1.117.5-a-56",
             "profile": "pf1_vf1",
-            "ports": [{"name": "eth1/1", "speed": "100G", "link_up": True}],
+            "ports": [
+                {"name": "eth1/1", "speed": "100G", "link_up": True, "interface": "benic0p0", "held_by_pod": False}
+            ],
             "driver_name": "ionic",
             "driver_version": "25.06.4.001",
             "vf_count": 2,
             "rdma_devices": ["rocep0s0"],
             "numa_node": 0,
-            "pcie_link": {"speed_gts": 32.0, "width": 16, "max_speed_gts": 32.0, "max_width": 16},
+            "pcie_link": {
+                "speed_gts": 32.0,
+                "width": 16,
+                "max_speed_gts": 32.0,
+                "max_width": 16,
+                "slot_speed_gts": 32.0,
+                "slot_width": 16,
+            },
         }
     ]
     assert (facts["virtual_machine"], facts["unknown"], facts["warnings"]) == (False, {}, [])
@@ -61,12 +72,19 @@ def test_a_guest_that_hides_its_hypervisor_is_still_a_vm(read, tmp_path):
     assert read(host)["virtual_machine"]
 
 
-@pytest.mark.parametrize("fields", [{"has_nicctl": False}, {"vm": True}, {}])
+@pytest.mark.parametrize("fields", [{"has_nicctl": False}, {"vm": True}, {"nicctl": {"card": "exit 1"}}])
 def test_a_device_of_unknown_kind_makes_the_cards_unknown_until_the_user_says(read, fields):
     host = Host("h", [other_model(listed=False, vpd=False)], **fields)
     assert "5f01" in read(host)["unknown"]["cards"]
     facts = read(host, subsystem_ids={"0x5F01": "dpu"})
     assert (facts["cards"], facts["unknown"]) == ([], {})
+
+
+@pytest.mark.parametrize("beside", [[], [Card()]])
+def test_a_device_of_unknown_kind_that_nicctl_does_not_list_is_no_card(read, beside):
+    facts = read(Host("h", [*beside, other_model(listed=False)]))
+    assert (len(facts["cards"]), facts["unknown"], facts["nicctl_error"]) == (len(beside), {}, None)
+    assert "5f01, so it is no AI NIC" in facts["warnings"][0]
 
 
 def test_a_user_can_add_a_model(read):

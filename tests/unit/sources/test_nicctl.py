@@ -1,14 +1,14 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
 
-from plugins.module_utils._errors import AinicError
 from tests.lab.hosts import Card, Host, cards, other_model
 from tests.lab.processes import wait_for
 
 FAILURES = {
-    "one card is unwell": ('cat "$reply"; exit 1', "exited with status 1"),
+    "a failure that no card explains": ('cat "$reply"; exit 1', "exited with status 1"),
     "no card": ("echo No AMD NICs detected", "No AMD NICs detected"),
     "no card, on stderr": ("echo No AMD NICs detected >&2; exit 1", "No AMD NICs detected"),
     "no pciutils": ("echo Invalid card handle; exit 1", "pciutils"),
@@ -27,12 +27,13 @@ FAILURES = {
 
 @pytest.mark.parametrize("query", ["card", "port"])
 @pytest.mark.parametrize("failure", FAILURES)
-def test_a_bad_reply_fails_the_host_with_the_command_and_its_output(read, query, failure):
+def test_a_bad_reply_is_reported_with_its_output_and_the_host_is_read_without_nicctl(read, query, failure):
     script, cause = FAILURES[failure]
-    with pytest.raises(AinicError, match=f"nicctl show {query} --json` .*Output: ") as caught:
-        read(Host("h", cards(2), nicctl={query: script}))
-    assert cause in str(caught.value)
-    assert len(str(caught.value)) < 1000
+    facts = read(Host("h", cards(2), nicctl={query: script}))
+    assert re.search(f"nicctl show {query} --json` .*Output: ", facts["nicctl_error"])
+    assert cause in facts["nicctl_error"]
+    assert len(facts["nicctl_error"]) < 1000
+    assert (facts["cards"], facts["unresponsive_cards"]) == (read(Host("h", cards(2), has_nicctl=False))["cards"], [])
 
 
 @pytest.mark.parametrize("script", [script for script, _cause in FAILURES.values()])
@@ -47,15 +48,30 @@ def test_an_empty_profile_list_is_known(read):
     assert (facts["cards"][0]["profile"], facts["unknown"]) == ("", {})
 
 
+@pytest.mark.parametrize("status", [0, 1])
 @pytest.mark.parametrize("make", [Card, other_model])
-def test_an_omitted_card_fails_the_host(read, make):
-    with pytest.raises(AinicError, match="omits the card at 0000:21:00"):
-        read(Host("h", [make(), make(listed=False)]))
+def test_an_omitted_card_is_unresponsive_and_the_others_are_read(read, make, status):
+    replies = dict.fromkeys(["card", "port", "card profile"], f'cat "$reply"; exit {status}')
+    facts = read(Host("h", [make(), make(listed=False)], nicctl=replies))
+    assert [card["profile"] for card in facts["cards"]] == ["pf1_vf1"]
+    assert [card["serial_number"] for card in facts["unresponsive_cards"]] == ["SIM00000001"]
+    assert (facts["nicctl_error"], facts["unknown"]) == (None, {})
 
 
-def test_a_card_that_the_bus_lacks_fails_the_host(read):
-    with pytest.raises(AinicError, match="not on the PCI bus"):
-        read(Host("h", cards(1), nicctl={"card": 'sed s/0000:1/0000:e/ "$reply"'}))
+def test_a_card_that_the_bus_lacks_is_an_error(read):
+    facts = read(Host("h", cards(1), nicctl={"card": 'sed s/0000:1/0000:e/ "$reply"'}))
+    assert "not on the PCI bus" in facts["nicctl_error"]
+
+
+def test_warnings_around_the_json_are_passed_over(read):
+    noisy = dict.fromkeys(["card", "port", "card profile"], 'echo "WARN: {old} library"; cat "$reply"; echo done')
+    assert read(Host("h", cards(2), nicctl=noisy)) == read(Host("h", cards(2)))
+
+
+def test_a_placeholder_is_no_value(read):
+    blank = {"card": """sed -E '0,/"sku"/s/("sku": )"[^"]*"/\\1"N\\/A"/; s/1.117.5-a-56/N\\/A/' "$reply" """}
+    assert read(Host("h", cards(2), nicctl=blank)) == read(Host("h", cards(2)))
+    assert read(Host("h", cards(1, rdma=False), nicctl=blank))["cards"][0]["firmware_version"] is None
 
 
 def test_damaged_text_falls_back_to_the_vpd(read):
@@ -90,8 +106,7 @@ def has_ended(pid_file):
 
 def test_a_hanging_query_is_ended_with_its_children(read, tmp_path):
     host = Host("h", cards(1), nicctl={"port": f"sleep 600 & echo $! > {tmp_path}/pid; wait"})
-    with pytest.raises(AinicError, match="did not finish in 1 seconds"):
-        read(host, nicctl_timeout=1)
+    assert "did not finish in 1 seconds" in read(host, nicctl_timeout=1)["nicctl_error"]
     wait_for(lambda: has_ended(tmp_path / "pid"), "the child's end", seconds=10)
 
 
@@ -104,5 +119,4 @@ def test_a_child_left_behind_neither_blocks_nor_survives(read, tmp_path):
 def test_a_nicctl_that_cannot_start_is_not_a_missing_one(read, tmp_path):
     host = Host("h", cards(1)).build(tmp_path)
     (host.root / "usr/sbin/nicctl").chmod(0o644)
-    with pytest.raises(AinicError, match="could not start"):
-        read(host, nicctl_path=str(host.root / "usr/sbin/nicctl"))
+    assert "could not start" in read(host, nicctl_path=str(host.root / "usr/sbin/nicctl"))["nicctl_error"]

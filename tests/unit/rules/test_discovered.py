@@ -7,10 +7,13 @@ from hypothesis import strategies as st
 from plugins.module_utils._errors import AinicError
 from plugins.module_utils._publish.plan import matches_glob
 from plugins.module_utils._rules.catalog import CATALOG, key_pattern
-from plugins.module_utils._rules.nic_labels import nic_labels
+from plugins.module_utils._rules.catalog import Host as Judged
+from plugins.module_utils._rules.discovered import discovered_labels, select_properties
+from plugins.module_utils._rules.health import assess
 from plugins.module_utils._rules.spelling import as_reported, lower_case
 from tests.lab.expected import pollara_labels
 from tests.lab.hosts import Card, Host, cards, other_model
+from tests.lab.outcomes import POLICY
 
 # Written anew from Kubernetes' documentation, so that the product's own check is not the judge.
 LEGAL = re.compile(r"(?=.{1,63}\Z)[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?\Z")
@@ -36,24 +39,31 @@ def is_catalog_key(key, domain):
     return re.fullmatch(key_pattern(CATALOG.values(), domain), key)
 
 
-def labels_of(facts, properties=None):
-    return nic_labels(facts, "amd.com", properties)
+def labels_of(facts, properties=None, domain="amd.com"):
+    return discovered_labels(Judged(facts, assess(facts, POLICY)), domain, select_properties(properties))
 
 
-def as_facts(some_cards, virtual_machine=False):
-    return {"cards": some_cards, "virtual_machine": virtual_machine, "unknown": {}}
+@pytest.fixture(scope="module")
+def as_facts(tmp_path_factory):
+    facts = Host("h", [Card()]).build(tmp_path_factory.mktemp("host")).facts()
+    (usual,) = facts["cards"]
+
+    def complete(card):
+        return {**usual, **card, "ports": card["ports"] and [{**usual["ports"][0], **port} for port in card["ports"]]}
+
+    return lambda some_cards, vm=False: {**facts, "cards": list(map(complete, some_cards)), "virtual_machine": vm}
 
 
 @given(st.lists(any_card, max_size=4), st.booleans())
-def test_any_device_text_gives_legal_labels_that_the_catalog_owns(some_cards, virtual_machine):
+def test_any_device_text_gives_legal_labels_that_the_catalog_owns(as_facts, some_cards, virtual_machine):
     for key, value in labels_of(as_facts(some_cards, virtual_machine)).labels.items():
-        assert LEGAL.match(key.removeprefix("amd.com/")), key
+        assert LEGAL.match(key.partition("/")[2]), key
         assert LEGAL.match(value), value
         assert is_catalog_key(key, "amd.com")
 
 
 @given(st.lists(any_card, max_size=4), st.lists(st.sampled_from(["A", "a", "B"]), min_size=4), st.randoms())
-def test_card_order_never_matters(some_cards, skus, random):
+def test_card_order_never_matters(as_facts, some_cards, skus, random):
     for group in (some_cards, [{**card, "sku": sku} for card, sku in zip(some_cards, skus)]):
         assert labels_of(as_facts(random.sample(group, len(group)))) == labels_of(as_facts(group))
 
@@ -101,12 +111,17 @@ def test_unknown_cards_keep_every_label(read):
 
 def test_a_card_lent_to_a_guest_does_not_change_the_driver(read):
     assert labels_of(read(Host("h", [Card(driver="vfio-pci"), Card()]))).labels == pollara_labels(2)
-    assert "driver-name" in labels_of(read(Host("h", [Card(driver="vfio-pci")]))).unknown
+
+
+@pytest.mark.parametrize("driver", ["", "vfio-pci"])
+def test_with_no_card_on_the_hosts_driver_its_labels_are_false(read, driver):
+    result = labels_of(read(Host("h", cards(2, driver=driver))))
+    assert not [key for key in (*result.labels, *result.keep) if "driver" in key]
 
 
 def test_properties_and_domain(read):
     facts = read(Host("h", cards(2)))
-    assert nic_labels(facts, "nic.example.com", ["count", " nic.driver-name"]).labels == {
+    assert labels_of(facts, ["count", " nic.driver-name"], "nic.example.com").labels == {
         "nic.example.com/driver-name": "ionic",
         "nic.example.com/nic.count": "2",
         "nic.example.com/nic.driver-name": "ionic",
@@ -114,7 +129,7 @@ def test_properties_and_domain(read):
     with pytest.raises(AinicError, match="Did you mean firmware-version"):
         labels_of(facts, ["firmware"])
     with pytest.raises(AinicError, match="lower-case DNS name"):
-        nic_labels(facts, "AMD.com/", None)
+        labels_of(facts, domain="AMD.com/")
 
 
 @pytest.mark.parametrize(
@@ -126,6 +141,7 @@ def test_properties_and_domain(read):
         "amd.com/nic.counter",
         "beta.amd.com/nic.count",
         "nic.count",
+        "fabric.nicfleet/rail",
     ],
 )
 def test_other_peoples_keys_are_not_the_catalogs(key):

@@ -1,0 +1,54 @@
+"""Bring taints to the planner, as labels with the key KEY:EFFECT, and back to the Node."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._errors import first_few
+from .._model import Change, NodeRequest
+
+# As in a Node's manifest.
+Taint = dict[str, Any]
+
+
+def is_taint(key: str) -> bool:
+    return ":" in key
+
+
+def as_written(key: str, value: str | None) -> str:
+    name, _colon, effect = key.partition(":")
+    return f"{name}={value}:{effect}" if value else key
+
+
+def as_labels(taints: list[Taint]) -> dict[str, str]:
+    return {_key(taint): taint.get("value", "") for taint in taints}
+
+
+def with_taints(request: NodeRequest) -> NodeRequest:
+    desired = request["desired"].copy()
+    if request["manage_taints"]:
+        desired["labels"] = {**desired["labels"], **request["taints"]}
+        desired["chosen"] = [*desired["chosen"], *request["taints"]]
+    else:
+        desired["keep"] = [*desired["keep"], "*:*"]
+    return {**request, "desired": desired}
+
+
+def unmanaged_notes(request: NodeRequest, taints: list[Taint]) -> list[str]:
+    missing = [] if request["manage_taints"] else sorted(request["taints"].items() - as_labels(taints).items())
+    names = first_few([as_written(*taint) for taint in missing])
+    return [f"The Node lacks {names} of node_taints. Set ainic_manage_taints: true to apply it"] if missing else []
+
+
+def apply_changes(taints: list[Taint], changes: dict[str, Change]) -> list[Taint]:
+    """A patch replaces the whole list, so other people's taints go back as they came."""
+    kept = [taint for taint in taints if _key(taint) not in changes]
+    for key, change in changes.items():
+        if is_taint(key) and change["after"] is not None:
+            name, _colon, effect = key.partition(":")
+            kept.append({"key": name, "value": change["after"], "effect": effect})
+    return kept
+
+
+def _key(taint: Taint) -> str:
+    return f"{taint['key']}:{taint['effect']}"

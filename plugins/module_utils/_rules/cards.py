@@ -1,0 +1,49 @@
+"""What several rules need to know of a card."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from .._model import PASSTHROUGH_DRIVERS, Card, Port
+from .spelling import lower_case, short_hash
+
+SPEED = re.compile(r"([0-9]{1,7}(?:\.[0-9]{1,3})?) ?([MGT])(?:b|bps|b/s|bE)?", re.IGNORECASE)
+
+
+class Span(NamedTuple):
+    """A number that is known only this far."""
+
+    least: int
+    most: int
+
+
+def speed_in_mbps(speed: str | None) -> int | None:
+    match = SPEED.fullmatch(speed or "")
+    return round(float(match[1]) * 1000 ** "MGT".index(match[2].upper())) if match else None
+
+
+def is_lent(card: Card) -> bool:
+    return card["driver_name"] in PASSTHROUGH_DRIVERS
+
+
+def group_by_model(cards: list[Card]) -> dict[str, list[Card]]:
+    """Group cards by the SKU as keys spell it, at full length."""
+    models: dict[str, list[Card]] = {}
+    for card in cards:
+        sku = card["sku"] or ""
+        models.setdefault(lower_case(sku, limit=2 * len(sku)) or short_hash(sku), []).append(card)
+    return dict(sorted(models.items()))
+
+
+def describe(card: Card, port: Port | None = None) -> str:
+    """All that helps to find the card in the rack, and on the host."""
+    ports = [port] if port else card["ports"] or []
+    parts = [
+        f"slot {card['slot']}" if card["slot"] else "",
+        card["pci_address"],
+        *dict.fromkeys(port["interface"] for port in ports),
+        f"port {port['name']}" if port and len(card["ports"] or []) > 1 and port["name"] != port["interface"] else "",
+        f"serial {card['serial_number']}" if card["serial_number"] else "",
+    ]
+    return ", ".join(filter(None, parts))
