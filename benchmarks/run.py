@@ -1,4 +1,4 @@
-"""`make bench`: measure on the lab, side by side. ARGS may name parts: ssh, write, scale."""
+"""`make bench`: measure on the lab, side by side. ARGS may name parts: ssh, write, scale, agent."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from tests.lab.controller import AUDIT
 from tests.lab.hosts import NFD_FILE, Host, cards
 from tests.lab.lab import start_lab
 
+from .agent import measure_agent
 from .timing import Timing, median, profile, timed
 
 HERE = Path(__file__).resolve().parent
@@ -151,7 +152,7 @@ def one_size(lab: Any, size: int) -> tuple[dict[str, float], float]:
 
 
 def main() -> None:
-    parts = {"ssh": over_ssh, "write": writing, "scale": at_scale}
+    parts = {"ssh": over_ssh, "write": writing, "scale": at_scale, "agent": measure_agent}
     print(f"ansible-core {version('ansible-core')}, kubernetes client {version('kubernetes')}", flush=True)
     for name in sys.argv[1:] or parts:
         with start_lab() as lab:

@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 
+from tests.lab.agents import AgentHost
 from tests.lab.lab import start_lab
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
@@ -36,3 +37,24 @@ def fleet(controller, cluster):
         return hosts
 
     return create
+
+
+@pytest.fixture
+def agents(controller, cluster):
+    """Like `fleet`, for hosts that can run the agent. Takes pairs of a host and the options of AgentHost too."""
+    made = []
+
+    def create(*entries, **variables):
+        pairs = [entry if isinstance(entry, tuple) else (entry, {}) for entry in entries]
+        hosts = controller.build(host for host, _options in pairs)
+        made.extend(AgentHost(host, cluster, **options) for host, options in pairs)
+        cluster.join(hosts)
+        controller.set_inventory(hosts, **{"ainic_kubeconfig": str(cluster.kubeconfig), **variables})
+        return made
+
+    yield create
+    for agent in made:
+        agent.kill()
+    assert not [
+        agent.journal for agent in made if (agent.host.root / "journal").exists() and "Traceback" in agent.journal
+    ]

@@ -17,7 +17,7 @@ class ActionModule(Step):
     def perform(self) -> Untyped:
         reports, earlier_results = self.collect()
         failed = [report for report in reports.values() if report["status"] == "failed"]
-        for mistake in [report for report in failed if report["kind"] == "classes"][:1]:
+        for mistake in [report for report in failed if report["kind"] == "batch"][:1]:
             reports = dict.fromkeys(reports, failure(f"Stopped before writing: {mistake['error']}"))
 
         identities: dict[str, str] = {}

@@ -4,26 +4,37 @@ from __future__ import annotations
 
 import json
 
-from ..module_utils._errors import AinicError
-from ..module_utils._model import Desired, Facts, Identity, Installed, Policy, Request
+from ..module_utils._agent.orders import agent_order, judge_beside_agent
+from ..module_utils._errors import AinicError, BatchError
+from ..module_utils._model import AgentSettings, Desired, Facts, Identity, Installed, Policy, Request
 from ..module_utils._publish.holding import parse_allowed
 from ..module_utils._publish.nfd_file import only_measured
 from ..module_utils._publish.ownership import check_owner
 from ..module_utils._rules.catalog import CATALOG
 from ..module_utils._rules.class_syntax import parse_classes
 from ..module_utils._rules.classes import class_key
-from ..module_utils._rules.desired import given_labels, judge
+from ..module_utils._rules.desired import given_labels
 from ..module_utils._rules.discovered import check_domain, select_properties
 from ..module_utils._rules.node_labels import MAIN_VARIABLE, merge_layers
 from ..module_utils._sources.discovery import discovery_options
 from ..plugin_utils._ansible import Step, Unreachable, Untyped
 from ..plugin_utils._credentials import cluster_of
+from ..plugin_utils._host_work import CODE_DIGEST, agent_problem
 from ..plugin_utils._kubespray import missing_groups
 from ..plugin_utils._records import Evidence, HostReport, HostWork, Read, Target, as_text, failure
 from ..plugin_utils._report.findings import parse_expected_firmware
 from ..plugin_utils._settings import Settings, Variables
 
 NO_IDENTITY: Identity = {"names": [], "system_uuid": None, "machine_id": None, "boot_id": None}
+NO_POLICY: Policy = {
+    "domain": "",
+    "properties": [],
+    "classes": {},
+    "node_labels": {},
+    "expected_count": None,
+    "expected_links": None,
+}
+CANNOT_REMOVE = "Kubespray cannot remove labels. Use ainic_output: kubernetes for ainic_state: absent"
 
 
 class ActionModule(Step):
@@ -51,6 +62,8 @@ class ActionModule(Step):
                 f"The variables of {' and '.join(unloaded)} are not loaded, as Kubespray builds that group at run "
                 "time. Import the playbook nicfleet.ainic.kubespray_groups first"
             )
+        if "ainic_nfd_timer" in self.variables:
+            raise BatchError("ainic_nfd_timer is now ainic_agent. Rename it, and the agent replaces the timer")
         settings = self.inventory.settings()
         check_domain(settings["label_domain"])
         check_owner(settings["owner"])
@@ -73,7 +86,10 @@ class ActionModule(Step):
         taints = self.inventory.taints(settings["manage_taints"]) if output == "kubernetes" else {}
         expected_firmware = parse_expected_firmware(settings["expected_firmware"]) if self.audit else []
         facts, installed = self.read_facts()
-        judgement = judge(facts, policy)
+        agent = self.agent_settings(policy)
+        judgement, agents_labels = judge_beside_agent(
+            facts, agent, installed, None if self.audit else settings["agent"]
+        )
         desired: Desired = {**judgement.desired, "spellings": inventory.kubespray_spellings}
         request = self.request(only_measured(desired) if output == "nfd" else desired)
         notes = judgement.notes + self.inventory.likely_typos()
@@ -81,17 +97,25 @@ class ActionModule(Step):
             notes.append("node_labels cannot go through NFD; Kubespray's role still applies them")
         if settings["manage_taints"] and output != "kubernetes":
             notes.append(f"ainic_manage_taints does nothing with the {output} output")
+        if installed["agent"] and installed["agent"]["owner"] != settings["owner"] and settings["agent"] is not None:
+            notes.append(f"The agent belongs to the owner {installed['agent']['owner']}, and is left as it is")
+        problem = agent_problem(facts, installed, settings["agent"])
+        if problem and installed["agent"] and (installed["agent_state"] or settings["agent"] is None):
+            notes.append(problem)
+        if installed["nfd_file"] and output != "nfd":
+            notes.append("The host still has an NFD file. To remove it, run with ainic_output=nfd ainic_state=absent")
         if output == "kubespray" and not self.audit:
             self.hand_to_kubespray(desired, variables.get(MAIN_VARIABLE))
         evidence: Evidence = {
             "facts": facts,
             "unknown": {**judgement.unknown, **judgement.health.unknown},
             "expected_firmware": expected_firmware,
+            "agent_problem": problem,
         }
         return {
             "status": "read",
             "output": output,
-            "labels": request["desired"]["labels"],
+            "labels": {**request["desired"]["labels"], **agents_labels},
             "classes": judgement.classes,
             "barred_from": [name for name in classes if class_key(name) in desired["urgent"]],
             "health": judgement.health.state,
@@ -99,26 +123,25 @@ class ActionModule(Step):
             "notes": notes,
             "error": facts["nicctl_error"],
             "target": self.target(request, facts["identity"], taints),
-            "host_work": self.host_work(request, policy, installed),
+            "host_work": None if self.audit else self.host_work(request, agent, installed),
             "evidence": evidence if self.audit else None,
         }
 
     def remove(self) -> Read:
         """Removing needs no cards, and from a Node not even a host that answers."""
         settings, notes = self.settings, []
-        if settings["output"] == "kubespray":
-            raise AinicError("Kubespray cannot remove labels. Use ainic_output: kubernetes for ainic_state: absent")
         classes = map(class_key, settings["classes"])
         request = self.request(given_labels({}, settings["label_domain"], classes, CATALOG.values()))
         try:
             facts, installed = self.read_identity()
-            target, work = self.target(request, facts["identity"]), self.host_work(request, None, installed)
+            target = self.target(request, facts["identity"])
+            work = self.host_work(request, self.agent_settings(NO_POLICY), installed)
         except Unreachable:
             target, work = self.target(request, NO_IDENTITY), None
             if not target:
                 raise
             target["request"]["needs_witness"] = not settings["node_name"]
-            notes.append("The host is unreachable, so its Node was found by name alone")
+            notes.append("The host is unreachable, so its Node was found by name alone. An agent on it would stay")
         return {
             "status": "read",
             "output": settings["output"],
@@ -128,7 +151,7 @@ class ActionModule(Step):
             "health": None,
             "faults": [],
             "notes": notes,
-            "error": None,
+            "error": CANNOT_REMOVE if settings["output"] == "kubespray" else None,
             "target": target,
             "host_work": work,
             "evidence": None,
@@ -167,11 +190,7 @@ class ActionModule(Step):
     def target(self, request: Request, identity: Identity, taints: dict[str, str] | None = None) -> Target | None:
         if not (self.settings["audit_cluster"] if self.audit else self.settings["output"] == "kubernetes"):
             return None
-        try:
-            override = self.inventory.get("kube_override_hostname")
-        except AinicError:
-            override = None  # It is often built from facts, for which the host's own names stand in.
-        names = [str(name) for name in (self.settings["node_name"], override, self.host, *identity["names"]) if name]
+        names = [*self.node_names(), *identity["names"]]
         return {
             "cluster": cluster_of(self.settings, self.inventory),
             "request": {
@@ -183,13 +202,38 @@ class ActionModule(Step):
             },
         }
 
-    def host_work(self, request: Request, policy: Policy | None, installed: Installed) -> HostWork | None:
-        if self.audit or self.settings["output"] != "nfd":
+    def node_names(self) -> list[str]:
+        try:
+            override = self.inventory.get("kube_override_hostname")
+        except AinicError:
+            override = None  # It is often built from facts, for which the host's own names stand in.
+        return [str(name) for name in (self.settings["node_name"], override, self.host) if name]
+
+    def agent_settings(self, policy: Policy) -> AgentSettings:
+        kubeconfig = self.settings["agent_kubeconfig"]
+        if kubeconfig and (not kubeconfig.startswith("/") or "\n" in kubeconfig):
+            raise AinicError("ainic_agent_kubeconfig must be the full path of a file on the host")
+        return {
+            "owner": self.settings["owner"],
+            "output": "nfd" if self.settings["output"] == "nfd" else "node",
+            "discovery": discovery_options(self.settings),
+            "policy": policy,
+            "kubeconfig": kubeconfig,
+            "node_names": self.node_names(),
+            "code_digest": CODE_DIGEST,
+        }
+
+    def host_work(self, request: Request, agent: AgentSettings, installed: Installed) -> HostWork | None:
+        is_absent = request["state"] == "absent"
+        order = agent_order(agent, installed, False if is_absent else self.settings["agent"])
+        writes_file = self.settings["output"] == "nfd" or (is_absent and bool(installed["nfd_file"]))
+        if not (order or writes_file):
             return None
+        request = {**request, "desired": only_measured(request["desired"])}
         return {
             "request": request,
-            "settings": {"owner": request["owner"], "discovery": discovery_options(self.settings), "policy": policy},
-            "nfd_file": installed["nfd_file"],
-            "wants_timer": bool(policy) and self.settings["nfd_timer"],
-            "has_timer": installed["timer"],
+            "root": self.settings["root"],
+            "installed": installed,
+            "writes_file": writes_file,
+            "agent": order,
         }

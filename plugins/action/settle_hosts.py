@@ -5,13 +5,10 @@ from __future__ import annotations
 import json
 import uuid
 
-from ..module_utils._errors import AinicError
 from ..module_utils._model import ClusterResult
-from ..module_utils._publish.holding import decide
-from ..module_utils._publish.nfd_file import format_nfd_file, parse_nfd_file
-from ..module_utils._publish.plan import NO_PLAN, make_plan
 from ..module_utils._publish.sync import empty_result
 from ..plugin_utils._ansible import Step, Untyped
+from ..plugin_utils._host_work import plan_hosts
 from ..plugin_utils._records import (
     MEMO_PREFIX,
     ClusterGroup,
@@ -25,7 +22,7 @@ from ..plugin_utils._records import (
 from ..plugin_utils._report.changes import as_diff
 from ..plugin_utils._report.summary import describe_cluster
 
-NFD = "nfd"
+ON_HOSTS = "hosts"
 
 
 class ActionModule(Step):
@@ -39,13 +36,13 @@ class ActionModule(Step):
         clusters = [self.settle_cluster(reply, outcomes) for reply in self.variables["ainic_synced"].get("results", [])]
         updates: dict[str, Untyped] = {}
         if self.task.args["write"]:
-            work = self.settle_files(outcomes)
+            jobs, self.memo["stakes"][ON_HOSTS] = plan_hosts(outcomes, batch_of(self, ON_HOSTS))
             changed = [host for host, outcome in outcomes.items() if outcome["result"] and outcome["result"]["changed"]]
             updates = {host: {"changed": True} for host in changed}
             for host in changed[:1] if self.task.diff else []:
                 updates[host]["diff"] = as_diff(outcomes, self.variables["ansible_verbosity"] > 0)
-            for host, arguments in work.items():
-                updates.setdefault(host, {})["arguments"] = arguments
+            for host, job in jobs.items():
+                updates.setdefault(host, {})["job"] = job
         else:
             self.memo.update({"audited": outcomes, "audited_clusters": clusters})
         has_more = (
@@ -55,7 +52,7 @@ class ActionModule(Step):
             "outcomes": json.dumps(outcomes),
             "clusters": json.dumps(clusters),
             "updates": as_lines(updates),
-            "updated_on_host": json.dumps([host for host, update in updates.items() if "arguments" in update]),
+            "updated_on_host": json.dumps([host for host, update in updates.items() if "job" in update]),
             "memo_name": f"{MEMO_PREFIX}{self.play_id}_{uuid.uuid4().hex}",
             "memo": as_text(self.memo) if has_more else "",
             # A task that no host needs is skipped once, rather than for each host.
@@ -72,33 +69,3 @@ class ActionModule(Step):
             outcomes[host]["cluster"] = cluster["name"]
             outcomes[host]["result"] = result["results"].get(host)
         return cluster
-
-    def settle_files(self, outcomes: dict[str, Outcome]) -> dict[str, Untyped]:
-        """Plan the NFD files by the rules for Nodes. Return the arguments of update_host, where it has work."""
-        reports = {host: outcome["report"] for host, outcome in outcomes.items()}
-        works = {
-            h: report["host_work"]
-            for h, report in reports.items()
-            if report["status"] == "read" and report["host_work"]
-        }
-        cases = [
-            (parse_nfd_file(work["nfd_file"], work["request"]["owner"]), work["request"]) for work in works.values()
-        ]
-        decisions = decide(cases, batch_of(self, NFD))
-        self.memo["stakes"][NFD] = [decision.stake for decision in decisions]
-        arguments = {}
-        for (host, work), (state, request), decision in zip(works.items(), cases, decisions):
-            try:
-                plan = make_plan(state, request, decision.may_go, decision.pin)
-                content = format_nfd_file(plan.applied_to(state), request["owner"])
-            except AinicError as error:
-                outcomes[host]["result"] = NO_PLAN.as_result(None, str(error))
-                continue
-            outcomes[host]["result"] = plan.as_result(None, decision.error)
-            if content != work["nfd_file"] or work["wants_timer"] or work["has_timer"]:
-                arguments[host] = {
-                    "settings": json.dumps(work["settings"]),
-                    "nfd_file": content,
-                    "timer": work["wants_timer"],
-                }
-        return arguments

@@ -7,6 +7,7 @@ import os
 
 from ..module_utils._errors import AinicError, first_few, names_by_reason
 from ..plugin_utils._ansible import Step, Untyped
+from ..plugin_utils._host_work import add_update
 from ..plugin_utils._kubespray import hosts_left_out
 from ..plugin_utils._records import ClusterOutcome, Outcome, as_lines, errors_of, host_result, memos_of
 from ..plugin_utils._report.audit import build_report
@@ -24,11 +25,8 @@ class ActionModule(Step):
         outcomes: dict[str, Outcome] = json.loads(settled["outcomes"])
         clusters: list[ClusterOutcome] = json.loads(settled["clusters"])
         for host in json.loads(settled["updated_on_host"]):
-            update, result = self.variables["hostvars"][host]["ainic_update"], outcomes[host]["result"]
-            if result:
-                result["changed"] = update["changed"]
-                result["error"] = update.get("error") or result["error"]
-                result["changes"] = {} if "error" in update else result["changes"]
+            update = self.variables["hostvars"][host]["ainic_update"]
+            add_update(outcomes[host], json.loads(update["done"]), update["changed"], self.task.check_mode)
         errors = errors_of(outcomes, clusters)
         verbose = self.variables["ansible_verbosity"] > 0
         if self.task.args["audit"]:

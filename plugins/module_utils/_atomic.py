@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+from collections.abc import Iterator
 
 from ._errors import AinicError
 
@@ -33,20 +34,35 @@ def update_file(path: str, content: bytes | None, write: bool = True) -> bool:
     return True
 
 
-def _replace(path: str, content: bytes) -> None:
-    folder, name = os.path.split(path)
-    # NFD and systemd ignore dot-files.
-    draft = os.path.join(folder, f".{name}.{os.getpid()}")
-    # NFD's worker does not run as root, and hardened hosts have a umask that would lock it out.
+@contextlib.contextmanager
+def _readable_by_all() -> Iterator[None]:
+    """NFD's worker does not run as root, and hardened hosts have a umask that would lock it out."""
     umask = os.umask(0o022)
     try:
-        os.makedirs(folder, exist_ok=True)
-        with open(draft, "wb") as file:
+        yield
+    finally:
+        os.umask(umask)
+
+
+def make_folder(path: str) -> None:
+    try:
+        with _readable_by_all():
+            os.makedirs(path, exist_ok=True)
+    except OSError as error:
+        raise AinicError(f"Cannot write {path}: {error.strerror}") from error
+
+
+def _replace(path: str, content: bytes) -> None:
+    folder, name = os.path.split(path)
+    make_folder(folder)
+    # NFD and systemd ignore dot-files.
+    draft = os.path.join(folder, f".{name}.{os.getpid()}")
+    try:
+        with _readable_by_all(), open(draft, "wb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         os.replace(draft, path)
     finally:
-        os.umask(umask)
         with contextlib.suppress(OSError):
             os.unlink(draft)

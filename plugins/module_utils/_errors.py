@@ -9,6 +9,10 @@ class AinicError(Exception):
     """A problem whose message tells a user what is wrong."""
 
 
+class BatchError(AinicError):
+    """A mistake that stops every host of the batch before anything is written."""
+
+
 def names_by_reason(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     """Group (name, reason) pairs, so that each reason is told once."""
     names: dict[str, list[str]] = {}

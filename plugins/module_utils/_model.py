@@ -89,13 +89,6 @@ class DiscoveryOptions(TypedDict):
     subsystem_ids: dict[str, object]
 
 
-class Installed(TypedDict):
-    """What earlier runs left on the host."""
-
-    nfd_file: str
-    timer: bool
-
-
 # What the rules make of it.
 
 
@@ -160,6 +153,51 @@ class Desired(TypedDict):
     spellings: dict[str, str]
 
 
+# What is kept on a host.
+
+
+class AgentSettings(TypedDict):
+    owner: str
+    output: Literal["node", "nfd"]
+    discovery: DiscoveryOptions
+    policy: Policy
+    # By default, the kubelet's.
+    kubeconfig: str | None
+    # For credentials that do not name their Node.
+    node_names: list[str]
+    # Tells the controller whether the program is its own.
+    code_digest: str
+
+
+class AgentState(TypedDict):
+    boot_id: str | None
+    # What the agent makes of the host. Health is None before the first reading.
+    health: str | None
+    faults: list[Fault]
+    links_up: list[int]
+    labels: dict[str, str]
+    classes: dict[str, Verdict]
+    # What keeps it from reading the host or from publishing.
+    error: str | None
+    nicctl_error: str | None
+    # For its own next start, in seconds since boot.
+    drops: dict[str, list[float]]
+    sound_since: float | None
+
+
+class Installed(TypedDict):
+    """What earlier runs left on the host."""
+
+    nfd_file: str
+    # That of release 1.0.0.
+    timer: bool
+    agent: AgentSettings | None
+    # Its files are there, and it starts at boot.
+    agent_is_whole: bool
+    # None unless it is running.
+    agent_state: AgentState | None
+
+
 # What is asked of a Node or a file, and what came of it.
 
 
@@ -191,7 +229,33 @@ class NodeResult(TypedDict):
     node: str | None
     changed: bool
     changes: dict[str, Change]
+    # The keys whose removal was held back.
+    held: list[str]
     notes: list[str]
+    error: str | None
+
+
+class AgentOrder(TypedDict):
+    # None removes the agent.
+    settings: AgentSettings | None
+    # False leaves an agent that someone has stopped as it is.
+    start: bool
+    # The keys that the run took off the Node. The agent that it replaces may have put them back.
+    gone: list[str]
+
+
+class HostJob(TypedDict):
+    root: str
+    owner: str
+    agent: AgentOrder | None
+    nfd_changes: dict[str, Change]
+    # None leaves the NFD file alone.
+    nfd_pinned: list[str] | None
+
+
+class HostUpdate(TypedDict):
+    file_changed: bool
+    agent_changed: bool
     error: str | None
 
 

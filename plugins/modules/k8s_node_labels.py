@@ -145,7 +145,8 @@ RETURN = r"""
 hosts:
   description:
     - One result for each host, in the order given.
-    - C(node) is V(null) if none was found. Only O(survey) gives C(changes).
+    - C(held) has the keys whose removal was held back. C(node) is V(null) if none was found.
+    - Only O(survey) gives C(changes).
   returned: unless the whole cluster failed
   type: list
   elements: dict
@@ -154,6 +155,7 @@ hosts:
       node: gpu-01
       changed: true
       changes: {rack: {before: null, after: r1}}
+      held: []
       notes: []
       error: null
 unclaimed_nodes:

@@ -17,19 +17,21 @@ description:
 requirements:
   - Python 3.9 or newer
   - root
-  - systemd, for O(timer)
+  - systemd, for O(agent)
 extends_documentation_fragment:
   - nicfleet.ainic.discovery
 options:
   state:
-    description: V(absent) removes the file and the timer, and does not read the cards.
+    description: V(absent) removes the file and the agent, and does not read the cards.
     type: str
     choices: [present, absent]
     default: present
-  timer:
-    description: Whether a systemd timer refreshes the file every minute, with the same code and options.
+  agent:
+    description:
+      - V(true) installs the agent, which keeps the file true with the same code and options. V(false) removes it.
+      - If this is not set, an agent that keeps the file gets the new options, and one replaces the timer of 1.0.0.
     type: bool
-    default: false
+    version_added: 2.0.0
   hold_removals:
     description: Change nothing if a label would be removed, so that the caller can first count RV(removed).
     type: bool
@@ -62,7 +64,7 @@ attributes:
 EXAMPLES = r"""
 - name: Keep the NIC labels current through NFD
   nicfleet.ainic.nfd_labels:
-    timer: true
+    agent: true
   become: true
 """
 
@@ -84,21 +86,27 @@ notes:
   elements: str
 """
 
+from typing import Any
+
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._agent.install import update_host
+from ..module_utils._agent.orders import agent_order, judge_beside_agent
 from ..module_utils._errors import AinicError
-from ..module_utils._publish.nfd_refresh import HostSettings, plan_refresh
-from ..module_utils._publish.timer import update_timer
+from ..module_utils._model import AgentSettings, HostJob, Request
+from ..module_utils._publish.nfd_file import only_measured, parse_nfd_file
+from ..module_utils._publish.plan import find_losses, make_plan
 from ..module_utils._rules.catalog import DEFAULT_DOMAIN
 from ..module_utils._rules.class_syntax import parse_classes
+from ..module_utils._rules.desired import given_labels
 from ..module_utils._rules.node_labels import MAIN_VARIABLE, merge_layers
-from ..module_utils._sources.discovery import DISCOVERY_ARGUMENTS, discovery_options
-from ..module_utils._sources.installed import DEFAULT_OWNER
+from ..module_utils._sources.discovery import DISCOVERY_ARGUMENTS, discover, discovery_options
+from ..module_utils._sources.installed import DEFAULT_OWNER, read_installed
 
 ARGUMENTS = {
     **DISCOVERY_ARGUMENTS,
     "state": {"choices": ["present", "absent"], "default": "present"},
-    "timer": {"type": "bool", "default": False},
+    "agent": {"type": "bool"},
     "hold_removals": {"type": "bool", "default": False},
     "domain": {"default": DEFAULT_DOMAIN},
     "properties": {"type": "list", "elements": "str"},
@@ -107,37 +115,58 @@ ARGUMENTS = {
 }
 
 
+def agent_settings(params: dict[str, Any]) -> AgentSettings:
+    return {
+        "owner": DEFAULT_OWNER,
+        "output": "nfd",
+        "discovery": discovery_options(params),
+        "policy": {
+            "domain": params["domain"],
+            "properties": params["properties"],
+            "classes": parse_classes(params["classes"]),
+            "node_labels": merge_layers({MAIN_VARIABLE: params["node_labels"]}).labels,
+            "expected_count": None,
+            "expected_links": None,
+        },
+        "kubeconfig": None,
+        "node_names": [],
+        "code_digest": "",
+    }
+
+
 def main() -> None:
     module = AnsibleModule(argument_spec=ARGUMENTS, supports_check_mode=True)
-    params = module.params
+    params, owner = module.params, DEFAULT_OWNER
+    wanted = params["agent"] if params["state"] == "present" else False
     try:
-        settings: HostSettings = {
-            "owner": DEFAULT_OWNER,
-            "discovery": discovery_options(params),
-            "policy": {
-                "domain": params["domain"],
-                "properties": params["properties"],
-                "classes": parse_classes(params["classes"]),
-                "node_labels": merge_layers({MAIN_VARIABLE: params["node_labels"]}).labels,
-                "expected_count": None,
-                "expected_links": None,
-            },
-        }
-        refresh = plan_refresh(settings, params["state"])
-        removed = sorted(refresh.before.labels.keys() - refresh.after.labels.keys())
-        held = params["hold_removals"] and bool(removed)
-        write = not (module.check_mode or held)
-        # The timer comes first, or a refresh with its old options could undo this one.
-        timer_differs = update_timer(module, settings, params["timer"] and params["state"] == "present", write)
-        file_differs = refresh.write(settings, write)
+        settings, installed = agent_settings(params), read_installed(params["root"], owner)
+        facts = discover(settings["discovery"]) if params["state"] == "present" else None
+        judgement = judge_beside_agent(facts, settings, installed, wanted)[0] if facts else None
+        desired = only_measured(judgement.desired) if judgement else given_labels({})
+        request: Request = {"host": "", "owner": owner, "state": params["state"], "desired": desired, "allowed": []}
+        before = parse_nfd_file(installed["nfd_file"], owner)
+        removed = find_losses(before, request).keys
+        plan = make_plan(before, request, removed)
     except AinicError as error:
         module.fail_json(msg=str(error))
-    result = {"changed": (timer_differs or file_differs) and not held, "removed": removed, "notes": refresh.notes}
-    if module._diff and not held:
-        result["diff"] = {"before": refresh.before.labels, "after": refresh.after.labels}
-    if refresh.nicctl_error:
-        module.fail_json(msg=refresh.nicctl_error, labels=refresh.after.labels, **result)
-    module.exit_json(labels=refresh.after.labels, **result)
+    result = {"labels": plan.applied_to(before).labels, "removed": sorted(removed), "changed": False}
+    result["notes"], failure = judgement.notes if judgement else [], facts["nicctl_error"] if facts else None
+    if not (params["hold_removals"] and removed):
+        order = agent_order(settings, installed, wanted)
+        job: HostJob = {
+            "root": params["root"],
+            "owner": owner,
+            "agent": order,
+            "nfd_changes": plan.changes,
+            "nfd_pinned": [],
+        }
+        update = update_host(module, job)
+        result["changed"], failure = update["file_changed"] or update["agent_changed"], update["error"] or failure
+        if module._diff:
+            result["diff"] = {"before": before.labels, "after": result["labels"]}
+    if failure:
+        module.fail_json(msg=failure, **result)
+    module.exit_json(**result)
 
 
 if __name__ == "__main__":

@@ -12,17 +12,9 @@ author: nicfleet.ainic contributors (!UNKNOWN)
 description:
   - A step of the role C(nicfleet.ainic.label_nodes). It may change in any release, so call the role instead.
 options:
-  settings:
-    description: The host's settings, as JSON.
+  job:
+    description: What to do, as JSON.
     type: str
-    required: true
-  nfd_file:
-    description: The feature file's text. An empty one removes it.
-    type: str
-    required: true
-  timer:
-    description: Whether the timer is wanted.
-    type: bool
     required: true
 """
 
@@ -35,30 +27,12 @@ import json
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._atomic import update_file
-from ..module_utils._errors import AinicError
-from ..module_utils._publish.nfd_refresh import HostSettings
-from ..module_utils._publish.timer import update_timer
-from ..module_utils._sources.installed import nfd_path
-
-ARGUMENTS = {
-    "settings": {"required": True},
-    "nfd_file": {"required": True},
-    "timer": {"type": "bool", "required": True},
-}
+from ..module_utils._agent.install import update_host
 
 
 def main() -> None:
-    module = AnsibleModule(argument_spec=ARGUMENTS, supports_check_mode=True)
-    settings: HostSettings = json.loads(module.params["settings"])
-    path, write = nfd_path(settings["discovery"]["root"], settings["owner"]), not module.check_mode
-    try:
-        # The timer comes first, or a refresh with its old options could undo this one.
-        timer_differs = update_timer(module, settings, module.params["timer"], write)
-        file_differs = update_file(path, module.params["nfd_file"].encode() or None, write)
-    except AinicError as error:
-        module.fail_json(msg=str(error))
-    module.exit_json(changed=timer_differs or file_differs)
+    module = AnsibleModule(argument_spec={"job": {"required": True}}, supports_check_mode=True)
+    module.exit_json(update=json.dumps(update_host(module, json.loads(module.params["job"]))))
 
 
 if __name__ == "__main__":

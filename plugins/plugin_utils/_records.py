@@ -9,9 +9,20 @@ import json
 from collections.abc import Mapping
 from typing import Any, Literal, TypedDict, Union
 
-from ..module_utils._model import Batch, Change, Facts, Fault, NodeRequest, NodeResult, Request, Stake, Verdict
-from ..module_utils._publish.nfd_refresh import HostSettings
-from ..module_utils._rules.class_syntax import ClassError
+from ..module_utils._errors import BatchError
+from ..module_utils._model import (
+    AgentOrder,
+    Batch,
+    Change,
+    Facts,
+    Fault,
+    Installed,
+    NodeRequest,
+    NodeResult,
+    Request,
+    Stake,
+    Verdict,
+)
 from ._ansible import Step, Unreachable
 
 
@@ -40,10 +51,10 @@ class HostWork(TypedDict):
     """What is to be kept on the host itself."""
 
     request: Request
-    settings: HostSettings
-    nfd_file: str
-    wants_timer: bool
-    has_timer: bool
+    root: str
+    installed: Installed
+    writes_file: bool
+    agent: AgentOrder | None
 
 
 class Evidence(TypedDict):
@@ -52,12 +63,13 @@ class Evidence(TypedDict):
     facts: Facts
     unknown: dict[str, str]
     expected_firmware: list[str]
+    # Why an agent that should be working is not.
+    agent_problem: str | None
 
 
 class Failed(TypedDict):
     status: Literal["failed"]
-    # A mistake in the classes stops every host of the batch.
-    kind: Literal["error", "unreachable", "classes"]
+    kind: Literal["error", "unreachable", "batch"]
     error: str
     # An audit looks for this host's Node too, so as not to list it as having none.
     target: Target | None
@@ -101,7 +113,7 @@ class ClusterOutcome(TypedDict):
 class Memo(TypedDict):
     """What later batches of the play must know of this one."""
 
-    # By cluster, or under the name of the NFD output.
+    # By cluster, or under one name for all that is kept on hosts.
     stakes: dict[str, list[Stake]]
     witnessed: list[str]
     audited: dict[str, Outcome]
@@ -125,8 +137,8 @@ MEMO_PREFIX = "ainic_memo_"
 
 def failure(error: object, target: Target | None = None) -> Failed:
     report: Failed = {"status": "failed", "kind": "error", "error": str(error), "target": target}
-    if isinstance(error, (Unreachable, ClassError)):
-        report["kind"] = "unreachable" if isinstance(error, Unreachable) else "classes"
+    if isinstance(error, (Unreachable, BatchError)):
+        report["kind"] = "unreachable" if isinstance(error, Unreachable) else "batch"
     return report
 
 

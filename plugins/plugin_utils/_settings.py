@@ -49,7 +49,8 @@ class Settings(DiscoveryOptions):
     api_host: str | None
     api_timeout: float
     node_name: str | None
-    nfd_timer: bool
+    agent: bool | None
+    agent_kubeconfig: str | None
     manage_taints: bool
     expected_count: int | None
     expected_links: int | None

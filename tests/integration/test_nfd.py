@@ -1,59 +1,34 @@
-import configparser
-import shlex
-import subprocess
-
 from tests.lab.expected import pollara_labels, requirement
 from tests.lab.hosts import NFD_FILE, Card, Host, cards, other_model
 
 CLASSES = {"new": [requirement("nic.firmware-version", "Gte", "1.117.5-a-77"), requirement("label.rack", "Exists")]}
 
 
-def test_the_timer_runs_the_same_code_and_absent_removes_it(fleet, controller, cluster):
-    (host,) = hosts = fleet(Host("node1", [Card(), other_model()]))
-    host.variables = {"ansible_python_interpreter": host.fake_systemctl(), "node_labels": {"rack": "r1"}}
-    controller.set_inventory(
-        hosts, ainic_kubeconfig=str(cluster.kubeconfig), ainic_classes=CLASSES, ainic_nfd_timer=True
-    )
-    file, nfd = host.root / NFD_FILE, ("-e", "ainic_output=nfd")
-
-    def files():
-        return sorted(path for path in (host.root / "etc").rglob("*") if not path.is_dir())
-
-    files_before = files()
+def test_the_agent_keeps_the_file_as_a_run_would_keep_the_node(agents, controller, cluster):
+    (agent,) = agents(Host("node1", [Card(), other_model()]), node_labels={"rack": "r1"}, ainic_classes=CLASSES)
+    file, nfd = agent.host.root / NFD_FILE, ("-e", "ainic_output=nfd ainic_agent=true")
     assert controller.run(*nfd, "--check").summary[0].startswith("Nodes: 1 would change")
-    assert files() == files_before
+    assert not file.exists()
     controller.run(*nfd, env=controller.without_python_client())
     assert controller.run(*nfd).summary[0] == "Nodes: 0 changed, 1 already right, 0 failed"
     assert cluster.new_requests() == []
-    assert (host.root / "systemctl.log").read_text() == "daemon-reload\nenable --now nicfleet-ainic.timer\n"
 
-    service = configparser.ConfigParser()
-    service.read(host.root / "etc/systemd/system/nicfleet-ainic.service")
-
-    def tick():
-        command = shlex.split(service["Service"]["ExecStart"])
-        return subprocess.run(command, env={}, umask=0o077, capture_output=True, text=True, check=False)
-
-    host.cards = [Card(firmware="1.117.5-a-77"), other_model(firmware="1.117.5-a-147")]
-    host.build()
-    assert tick().returncode == 0
-    controller.run()
-    assert {**host.nfd_labels, "rack": "r1"} == cluster.labels("node1")
-    assert host.nfd_labels["class.nicfleet/new"] == "true"
+    with agent.changing() as host:
+        host.cards = [Card(firmware="1.117.5-a-77"), other_model(firmware="1.117.5-a-147")]
+        host.uptime += 60
+    agent.becomes("true", lambda: host.nfd_labels.get("class.nicfleet/new"))
     assert (list(file.parent.iterdir()), file.stat().st_mode & 0o777) == ([file], 0o644)
-
     content = file.read_text()
-    for broken, status in (("card", 0), ("card profile", 0)):
-        host.nicctl = {broken: "echo unwell; exit 1"}
-        host.build()
-        done = tick()
-        assert (done.returncode, "unwell" in done.stderr, file.read_text()) == (status, bool(status), content)
+    with agent.changing():
+        host.nicctl, host.uptime = {"card": "echo unwell; exit 1"}, host.uptime + 60
+    agent.logs("unwell")
+    agent.settle()
+    assert file.read_text() == content
 
-    host.nicctl = {"card": "exit 1"}
-    host.build()
-    controller.run(*nfd, "-e", "ainic_state=absent")
-    assert files() == files_before
-    assert "disable --now nicfleet-ainic.timer" in (host.root / "systemctl.log").read_text()
+    with agent.changing():
+        host.nicctl = {}
+    assert "still has an NFD file" in controller.run("-e", "ainic_agent=false").output
+    assert {**host.nfd_labels, "rack": "r1"} == cluster.labels("node1")
 
 
 def test_file_format_1_is_read_and_faults_leave_it_alone(fleet, controller):

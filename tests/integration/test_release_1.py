@@ -7,7 +7,7 @@ import pytest
 from tests.lab.controller import AUDIT
 from tests.lab.expected import pollara_labels, requirement
 from tests.lab.hosts import NFD_FILE, Card, Host, cards
-from tests.lab.processes import CHECKOUT
+from tests.lab.processes import CHECKOUT, wait_for
 
 STORED = CHECKOUT / "tests/fixtures/1.0.0"
 
@@ -30,13 +30,25 @@ def test_its_annotation(hosts, controller, cluster):
     assert (cluster.labels("node1"), cluster.metadata("node1").get("annotations")) == ({"zone": "a"}, None)
 
 
-def test_its_nfd_file_and_timer(hosts, controller):
-    host = hosts[0]
-    file = host.write(NFD_FILE, (STORED / "nfd-file").read_bytes())
-    units = [host.write(f"etc/systemd/system/{path.name}", path.read_bytes()) for path in STORED.glob("nicfleet-*")]
-    controller.run("--limit", "node1", "-e", f"ainic_output=nfd ansible_python_interpreter={host.fake_systemctl()}")
-    assert file.read_text().startswith((STORED / "nfd-file").read_text())
-    assert [unit.exists() for unit in units] == [False, False]
+@pytest.mark.parametrize(
+    "setting", ["ainic_output=nfd", "ainic_output=kubernetes", "ainic_output=nfd ainic_agent=false"]
+)
+def test_its_nfd_file_stays_while_its_timer_gives_way_to_the_agent(agents, controller, setting):
+    (agent,) = agents(Host("node1", cards(2)), ainic_classes={"pair": [requirement("nic.count", "In", 2)]})
+    host, wanted = agent.host, "false" not in setting
+    host.write(NFD_FILE, (STORED / "nfd-file").read_bytes())
+    host.write("etc/nicfleet-ainic.pyz", "the old program")
+    stored = host.nfd_labels
+    for path in STORED.glob("nicfleet-*"):
+        host.write(f"etc/systemd/system/{path.name}", path.read_bytes())
+    process = controller.start("-e", setting)
+    wait_for(lambda: not host.nfd_labels.items() >= stored.items() or process.poll() is not None, "the run's end")
+    assert host.nfd_labels.items() >= stored.items()
+    controller.finish(process)
+    agent.becomes({**stored, **pollara_labels(2)}, lambda: host.nfd_labels)
+    assert (host.root / "systemctl.log").read_text().startswith("disable --now nicfleet-ainic.timer")
+    left = sorted(path.suffix for path in (host.root / "etc").glob("**/nicfleet-ainic.*"))
+    assert (bool(agent.pid), left) == (wanted, [".json", ".pyz", ".service", ".service"] if wanted else [])
 
 
 def test_its_report_is_part_of_todays(hosts, controller, cluster):

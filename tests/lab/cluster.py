@@ -91,7 +91,8 @@ class Cluster:
             f"--tls-private-key-file={folder}/server.key",
             f"--client-ca-file={folder}/ca.crt",
             f"--token-auth-file={folder}/tokens.csv",
-            "--authorization-mode=RBAC",
+            "--authorization-mode=Node,RBAC",
+            "--enable-admission-plugins=NodeRestriction",
             "--service-account-issuer=https://kubernetes",
             f"--service-account-key-file={folder}/server.key",
             f"--service-account-signing-key-file={folder}/server.key",
@@ -169,6 +170,9 @@ class Cluster:
         labels = self.metadata(name)["labels"]
         assert (labels.pop("kubernetes.io/hostname"), labels.pop("kubernetes.io/os")) == (name, "linux")
         return labels
+
+    def conditions(self, name):
+        return {entry["type"]: entry for entry in self.call("GET", f"{NODES}/{name}")["status"]["conditions"]}
 
     def taints(self, name):
         taints = self.call("GET", f"{NODES}/{name}").get("spec", {}).get("taints", [])

@@ -14,8 +14,6 @@ from pathlib import Path
 
 from plugins.module_utils._sources.discovery import discover
 
-from .processes import HOST_PYTHON
-
 KERNEL = "6.8.0-45-generic"
 NFD_FILE = "etc/kubernetes/node-feature-discovery/features.d/nicfleet-ainic"
 
@@ -29,6 +27,7 @@ class Card:
     speeds: tuple = ("400G",)
     # For all ports, or for each.
     link_up: bool | tuple = True
+    drops: int = 1
     held_by_pod: bool = False
     subsystem: str = "5201"
     driver: str = "ionic"
@@ -85,6 +84,8 @@ class Host:
     hostname: str = ""
     gpus: int = 0
     memory_kb: int = 1056467812
+    # The agent's clock. It stands still until a test moves it.
+    uptime: float = 10000
     root: Path = None
 
     def identity(self):
@@ -156,6 +157,7 @@ class Host:
         flags = "fpu sse2 hypervisor" if self.vm else "fpu sse2 svm"
         self.write("proc/cpuinfo", "".join(f"processor\t: {n}\nflags\t\t: {flags}\n\n" for n in range(64)))
         self.write("proc/meminfo", f"MemTotal:       {self.memory_kb} kB")
+        self.write("proc/uptime", f"{self.uptime} 0")
         self.write("proc/sys/kernel/osrelease", KERNEL)
         self.write("proc/sys/kernel/hostname", self.hostname or self.name)
         self.write("proc/sys/kernel/random/boot_id", identity["bootID"])
@@ -218,6 +220,7 @@ class Host:
             return
         interface = f"{path}/net/benic{index}p{port}"
         self.write(f"{interface}/operstate", "up" if card.is_up(port) else "down")
+        self.write(f"{interface}/carrier_down_count", card.drops)
         self.write(f"{interface}/speed", card.speeds[port].replace("G", "000") if card.is_up(port) else -1)
         if card.rdma:
             self.write(f"{path}/infiniband/rocep{index}s{port}/fw_ver", card.firmware)
@@ -262,14 +265,3 @@ class Host:
         script = self.write("python", f'#!/bin/sh\nexec unshare -Urm sh -c \'{mounts} && exec "$@"\' - {python} "$@"')
         script.chmod(0o755)
         return str(script)
-
-    def fake_systemctl(self):
-        """A systemctl that logs its calls and keeps the link of an enabled timer."""
-        link = self.root / "etc/systemd/system/timers.target.wants/nicfleet-ainic.timer"
-        script = f"""#!/bin/sh
-echo "$*" >> {self.root}/systemctl.log
-case $1 in enable) mkdir -p {link.parent}; ln -sf ../{link.name} {link} ;; disable) rm -f {link} ;; esac"""
-        self.write("bin/systemctl", script).chmod(0o755)
-        python = self.write("bin/python", f'#!/bin/sh\nPATH={self.root}/bin:$PATH exec {HOST_PYTHON} "$@"')
-        python.chmod(0o755)
-        return str(python)

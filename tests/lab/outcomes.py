@@ -33,6 +33,6 @@ def audited(facts, classes=None):
         "classes": judgement.classes,
         "health": judgement.health.state,
         "faults": judgement.health.faults,
-        "evidence": {"facts": facts, "unknown": judgement.unknown, "expected_firmware": []},
+        "evidence": {"facts": facts, "unknown": judgement.unknown, "expected_firmware": [], "agent_problem": None},
     }
     return {"report": report, "result": None, "cluster": None}

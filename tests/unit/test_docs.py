@@ -24,6 +24,7 @@ def test_the_docs_name_only_variables_and_files_that_exist():
             "ainic_facts",
             "ainic_summary",
             "ainic_result",
+            *(["ainic_nfd_timer"] if page.name == "CHANGELOG.md" else []),
         }, page
         for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
             assert (page.parent / target).exists(), (page, target)

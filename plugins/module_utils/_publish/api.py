@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import itertools
 import json
+import os
 import ssl
+import tempfile
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
@@ -51,16 +53,29 @@ class ApiError(AinicError):
         return self.status is None or self.status in TRANSIENT_STATUSES
 
 
-def tls_context(authority: str | None, certificate: str | None, key: str | None, verify: bool) -> ssl.SSLContext:
-    """Take paths. Without an authority, the system's are trusted."""
-    context = ssl.create_default_context(cafile=authority)
-    # Python 3.13 wants an Authority Key Identifier, which kubectl does not, and which older clusters lack.
-    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+def tls_context(authority: bytes | None, certificate: str | None, key: str | None, verify: bool) -> ssl.SSLContext:
+    """Take the authority's certificates, and two paths. Without an authority, the system's are trusted."""
+    # The default context of Python 3.13 wants an Authority Key Identifier, which older clusters lack.
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if authority is None:
+        context.load_default_certs()
+    else:
+        context.load_verify_locations(cadata=authority.decode("ascii", "ignore"))
+    # As for kubectl, the authority need not be a root.
+    context.verify_flags |= getattr(ssl, "VERIFY_X509_PARTIAL_CHAIN", 0)
     if not verify:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     if certificate:
         context.load_cert_chain(certificate, key)
     return context
+
+
+def unnamed_file(content: str | bytes) -> int:
+    """A descriptor to open as /dev/fd/N. ssl reads keys only from files, and this one vanishes with the process."""
+    with tempfile.TemporaryFile() as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+        file.seek(0)
+        return os.dup(file.fileno())
 
 
 class Api:
@@ -77,6 +92,11 @@ class Api:
     def patch(self, path: str, body: Manifest) -> Manifest:
         headers = {"Accept": ONLY_METADATA, "Content-Type": "application/merge-patch+json"}
         return self._request("PATCH", f"{path}?fieldManager=nicfleet.ainic", headers, json.dumps(body).encode())
+
+    def patch_status(self, path: str, body: Manifest) -> Manifest:
+        # A plain merge patch would replace the list of conditions, and so delete Ready.
+        headers = {"Accept": "application/json", "Content-Type": "application/strategic-merge-patch+json"}
+        return self._request("PATCH", f"{path}/status?fieldManager=nicfleet.ainic", headers, json.dumps(body).encode())
 
     def list_all(self, path: str, reduce: Callable[[Manifest], T]) -> list[T]:
         """List in pages, keeping only what `reduce` makes of each object."""

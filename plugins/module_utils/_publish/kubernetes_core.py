@@ -10,8 +10,8 @@ import contextlib
 import logging.handlers
 import os
 import re
-import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from ansible_collections.kubernetes.core.plugins.module_utils.k8s.client import (
@@ -24,7 +24,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils.k8s.core import re
 from .._deadline import time_limit
 from .._errors import AinicError, excerpt
 from .._model import ClusterJob, ClusterResult
-from .api import PARALLEL_REQUESTS, Api, ApiError, Reply, tls_context
+from .api import PARALLEL_REQUESTS, Api, ApiError, Reply, tls_context, unnamed_file
 from .credentials import Credentials, choose, cluster_entry
 from .sync import empty_result, sync
 
@@ -65,7 +65,8 @@ class Connection:
         with time_limit(timeout, slow), _without_variables(credentials.overrules), _loading_kubeconfig():
             auth = _create_auth_spec(**{**options, "kubeconfig": credentials.kubeconfig})
             self._settings = settings = _create_configuration(auth)
-            tls = tls_context(settings.ssl_ca_cert, settings.cert_file, settings.key_file, settings.verify_ssl)
+            authority = Path(settings.ssl_ca_cert).read_bytes() if settings.ssl_ca_cert else None
+            tls = tls_context(authority, settings.cert_file, settings.key_file, settings.verify_ssl)
         tls.check_hostname = False  # urllib3 then checks the name itself, which before 2.0 it must for an IP address.
         self.server: str = settings.host
         self._headers = _create_headers(**options)
@@ -131,7 +132,7 @@ def _without_variables(names: tuple[str, ...]) -> Iterator[None]:
 def _loading_kubeconfig() -> Iterator[None]:
     """Keep keys out of named files, and turn whatever goes wrong into a message that holds no secret."""
     # The client would copy each key to TMPDIR, where it stays if the process is killed.
-    kube_config._create_temp_file_with_content = _unnamed_file
+    kube_config._create_temp_file_with_content = lambda content, *_place, **_options: f"/dev/fd/{unnamed_file(content)}"
     # The client only logs the failure of a credential plugin, and goes on as nobody.
     log = logging.handlers.BufferingHandler(capacity=100)
     log.setLevel(logging.ERROR)
@@ -149,13 +150,6 @@ def _loading_kubeconfig() -> Iterator[None]:
         logging.getLogger().removeHandler(log)
     if log.buffer:
         raise AinicError(f"The kubeconfig's credential plugin failed: {excerpt(log.buffer[0].getMessage())}")
-
-
-def _unnamed_file(content: str | bytes, *_place: object, **_options: object) -> str:
-    with tempfile.TemporaryFile() as file:
-        file.write(content.encode() if isinstance(content, str) else content)
-        file.seek(0)
-        return f"/dev/fd/{os.dup(file.fileno())}"
 
 
 def _without_password(text: str) -> str:

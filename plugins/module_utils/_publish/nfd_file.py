@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from .._atomic import update_file
 from .._errors import AinicError
 from .._model import Desired
+from .._sources.installed import nfd_path, read_nfd_file
 from .ownership import Record
 from .plan import State
 
@@ -27,6 +29,14 @@ def format_nfd_file(state: State, owner: str) -> str:
     if len(text) > NFD_SIZE_LIMIT:
         raise AinicError(f"The labels take more than {NFD_SIZE_LIMIT} bytes, and NFD ignores such a file")
     return text
+
+
+def read_nfd_state(root: str, owner: str) -> State:
+    return parse_nfd_file(read_nfd_file(root, owner), owner)
+
+
+def write_nfd_state(root: str, owner: str, state: State, really: bool = True) -> bool:
+    return update_file(nfd_path(root, owner), format_nfd_file(state, owner).encode() or None, really)
 
 
 def only_measured(desired: Desired) -> Desired:

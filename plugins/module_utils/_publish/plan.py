@@ -71,8 +71,15 @@ class Plan(NamedTuple):
             kept, {owner: record for owner, record in {**state.records, **self.records}.items() if record.keys}
         )
 
-    def as_result(self, node: str | None, error: str | None) -> NodeResult:
-        return {"node": node, "changed": self.writes, "changes": self.changes, "notes": self.notes, "error": error}
+    def as_result(self, node: str | None, error: str | None, held: Iterable[str] = ()) -> NodeResult:
+        return {
+            "node": node,
+            "changed": self.writes,
+            "changes": self.changes,
+            "held": sorted(held),
+            "notes": list(self.notes),
+            "error": error,
+        }
 
 
 NO_PLAN = Plan({}, {}, [])

@@ -10,18 +10,17 @@ from typing import TypeVar
 from .._errors import AinicError, excerpt, first_few
 from .._model import ClusterJob, ClusterResult, NodeRequest
 from .._rules.spelling import is_domain, is_key, is_value
-from .api import PARALLEL_REQUESTS, Api, ApiError, Manifest
+from .api import PARALLEL_REQUESTS, Api, ApiError
 from .holding import Decision, decide
 from .matching import Ids, Node, NodeIndex, candidate_names, difference, is_witness
+from .nodes import NODES, as_patch, read_node
 from .other_writers import stop_if_erased
-from .ownership import as_annotations
 from .plan import NO_PLAN, Plan, find_losses, make_plan
-from .taints import apply_changes, is_taint, unmanaged_notes, with_taints
+from .taints import unmanaged_notes, with_taints
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-NODES = "/api/v1/nodes"
 CONFLICT_ATTEMPTS = 6
 # Nodes are asked for one by one if they are this few, or at most one in this many of the inventory's hosts.
 FEW = 5
@@ -92,25 +91,8 @@ def sync(api: Api, job: ClusterJob, result: ClusterResult) -> None:
         error = case.error or (case.decision.error if case.decision else None)
         if case.node:
             case.plan = case.plan._replace(notes=case.plan.notes + unmanaged_notes(case.request, case.node.taints))
-        result["results"][case.request["host"]] = case.plan.as_result(case.node.name if case.node else None, error)
-
-
-def read_node(api: Api, name: str) -> Node | None:
-    try:
-        return Node.of(api.get(f"{NODES}/{name}"))
-    except ApiError as error:
-        if error.status != 404:
-            raise
-        return None
-
-
-def as_patch(node: Node, plan: Plan) -> Manifest:
-    labels = {key: change["after"] for key, change in plan.changes.items() if not is_taint(key)}
-    # With the version, the server refuses the patch if the Node is no longer the one it was planned for.
-    metadata = {"resourceVersion": node.resource_version, "labels": labels, "annotations": as_annotations(plan.records)}
-    if any(map(is_taint, plan.changes)):
-        return {"metadata": metadata, "spec": {"taints": apply_changes(node.taints, plan.changes) or None}}
-    return {"metadata": metadata}
+        held = case.decision.held.keys if case.decision else ()
+        result["results"][case.request["host"]] = case.plan.as_result(case.node and case.node.name, error, held)
 
 
 def _in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:

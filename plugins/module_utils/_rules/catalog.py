@@ -223,6 +223,7 @@ CATALOG = {
         ),
     )
 }
+HEALTH_LABEL = "fabric.nicfleet/health"
 AMD_ENTRIES = [entry for entry in CATALOG.values() if entry.is_amds]
 
 

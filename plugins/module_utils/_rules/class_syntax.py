@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._errors import AinicError, excerpt
+from .._errors import BatchError, excerpt
 from .._model import Requirement
 from .class_keys import KEYS, LABEL_PREFIX, ORDERS
 from .classes import COMPARISONS, EXISTENCE, OPERATORS
@@ -17,22 +17,18 @@ FIELDS = ("key", "operator", "values")
 EXAMPLES = {"number": "8", "version": "1.117.5-a-45", "speed": "400G"}
 
 
-class ClassError(AinicError):
-    """A mistake in ainic_classes. It stops the whole run."""
-
-
 def parse_classes(written: Any) -> dict[str, list[Requirement]]:
     """Return each class's requirements, with every value as text."""
     if not isinstance(written, dict):
-        raise ClassError("ainic_classes must map each class name to a list of requirements")
+        raise BatchError("ainic_classes must map each class name to a list of requirements")
     if len(written) > MAX_CLASSES:
-        raise ClassError(f"ainic_classes holds {len(written)} classes; the limit is {MAX_CLASSES}")
+        raise BatchError(f"ainic_classes holds {len(written)} classes; the limit is {MAX_CLASSES}")
     classes = {}
     for name, requirements in written.items():
         if not isinstance(name, str) or not NAME.fullmatch(name):
-            raise ClassError(f"ainic_classes has the illegal name {excerpt(name)}. Use text of {NAME_RULE}")
+            raise BatchError(f"ainic_classes has the illegal name {excerpt(name)}. Use text of {NAME_RULE}")
         if not isinstance(requirements, list) or not 1 <= len(requirements) <= MAX_REQUIREMENTS:
-            raise ClassError(f"ainic_classes.{name} must be a list of 1 to {MAX_REQUIREMENTS} requirements")
+            raise BatchError(f"ainic_classes.{name} must be a list of 1 to {MAX_REQUIREMENTS} requirements")
         classes[name] = [
             _requirement(f"ainic_classes.{name}, requirement {number}", requirement)
             for number, requirement in enumerate(requirements, 1)
@@ -42,35 +38,35 @@ def parse_classes(written: Any) -> dict[str, list[Requirement]]:
 
 def _requirement(place: str, written: Any) -> Requirement:
     if not isinstance(written, dict):
-        raise ClassError(f"{place}: write it as {{key: nic.count, operator: Gte, values: [8]}}")
+        raise BatchError(f"{place}: write it as {{key: nic.count, operator: Gte, values: [8]}}")
     for field in written:
         if field not in FIELDS:
-            raise ClassError(f"{place}: there is no field {excerpt(field)}. {suggestion(field, FIELDS)}")
+            raise BatchError(f"{place}: there is no field {excerpt(field)}. {suggestion(field, FIELDS)}")
     key, operator = str(written.get("key")), written.get("operator")
     if key not in KEYS and not (key.startswith(LABEL_PREFIX) and is_key(key[len(LABEL_PREFIX) :])):
-        raise ClassError(f"{place}: there is no key {excerpt(key)}. {suggestion(key, [*KEYS, 'label.<key>'])}")
+        raise BatchError(f"{place}: there is no key {excerpt(key)}. {suggestion(key, [*KEYS, 'label.<key>'])}")
     if operator not in OPERATORS:
-        raise ClassError(f"{place}: there is no operator {excerpt(operator)}. {suggestion(operator, OPERATORS)}")
+        raise BatchError(f"{place}: there is no operator {excerpt(operator)}. {suggestion(operator, OPERATORS)}")
 
     values = written.get("values", [])
     values = values if isinstance(values, list) else [] if values is None else [values]
     least, most = (0, 0) if operator in EXISTENCE else (1, 1) if operator in COMPARISONS else (1, MAX_VALUES)
     if not least <= len(values) <= most:
         amount = {0: "no values", 1: "exactly one value"}.get(most, f"1 to {most} values")
-        raise ClassError(f"{place}: {operator} takes {amount}")
+        raise BatchError(f"{place}: {operator} takes {amount}")
     order = KEYS[key].order if key in KEYS else "version" if operator in COMPARISONS else None
     if operator in COMPARISONS and not order:
-        raise ClassError(f"{place}: {key} has no order, so {operator} cannot apply. Use In or NotIn")
+        raise BatchError(f"{place}: {key} has no order, so {operator} cannot apply. Use In or NotIn")
     return {"key": key, "operator": operator, "values": [_value(place, key, order, value) for value in values]}
 
 
 def _value(place: str, key: str, order: str | None, value: Any) -> str:
     if not isinstance(value, (str, int)) and not (isinstance(value, float) and order == "number"):
-        raise ClassError(f"{place}: the value {excerpt(str(value))} is not text to YAML. Put it in quotes")
+        raise BatchError(f"{place}: the value {excerpt(str(value))} is not text to YAML. Put it in quotes")
     text = str(value).lower() if isinstance(value, bool) else str(value)
     if order and ORDERS[order](text) is None:
-        raise ClassError(f"{place}: {key} needs a value such as {EXAMPLES[order]}, not {excerpt(text)}")
+        raise BatchError(f"{place}: {key} needs a value such as {EXAMPLES[order]}, not {excerpt(text)}")
     choices = KEYS[key].choices if key in KEYS else ()
     if choices and text.lower() not in choices:
-        raise ClassError(f"{place}: {key} is never {excerpt(text)}. {suggestion(text, choices)}")
+        raise BatchError(f"{place}: {key} is never {excerpt(text)}. {suggestion(text, choices)}")
     return text

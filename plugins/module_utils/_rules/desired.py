@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from .._errors import names_by_reason
@@ -53,9 +53,10 @@ def given_labels(
     }
 
 
-def judge(facts: Facts, policy: Policy) -> Judgement:
+def judge(facts: Facts, policy: Policy, health: Health | None = None) -> Judgement:
+    """The agent has a health of its own to give, as it remembers the last minutes."""
     node_labels, domain = policy["node_labels"], policy["domain"]
-    host = Host(facts, assess(facts, policy))
+    host = Host(facts, health or assess(facts, policy))
     selected = select_properties(policy["properties"])
     discovered = discovered_labels(host, domain, selected)
     verdicts = classify(policy["classes"], host, node_labels)
@@ -87,6 +88,17 @@ def judge(facts: Facts, policy: Policy) -> Judgement:
         "spellings": {},
     }
     return Judgement(desired, verdicts, host.health, discovered.unknown, notes)
+
+
+def leaving_alone(desired: Desired, keys: Collection[str]) -> Desired:
+    """These keys are someone else's to write and to remove."""
+    return {
+        **desired,
+        "labels": {key: value for key, value in desired["labels"].items() if key not in keys},
+        "measured": [key for key in desired["measured"] if key not in keys],
+        "keep": [*desired["keep"], *keys],
+        "limits": {key: limit for key, limit in desired["limits"].items() if key not in keys},
+    }
 
 
 def _is_lost_to_fault(verdict: Verdict, health: Health) -> bool:

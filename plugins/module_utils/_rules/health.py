@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from .._model import Card, Facts, Fault, PcieLink, Policy, Port
@@ -51,7 +51,8 @@ class Link(NamedTuple):
         return True if self.is_away else self.port["link_up"]
 
 
-def assess(facts: Facts, policy: Policy) -> Health:
+def assess(facts: Facts, policy: Policy, flapping: Collection[str] = ()) -> Health:
+    """`flapping` names the interfaces that keep dropping, which one reading cannot show."""
     cards, silent, unidentified = facts["cards"], facts["unresponsive_cards"], facts["unidentified_count"]
     expected_count, expected_links = policy["expected_count"] or 0, policy["expected_links"]
     if not (cards or silent or unidentified or expected_count > 0):
@@ -74,6 +75,8 @@ def assess(facts: Facts, policy: Policy) -> Health:
         faults += down
     elif links_up.most < expected_links:
         faults += down or [fault("link-down", None, f"{up} of {expected_links} links are up")]
+    unsteady = [link for link in links if link.port["interface"] in flapping and not link.is_away]
+    faults += [fault("link-flapping", link.card, port=link.port) for link in unsteady]
     on_pcie = [] if facts["virtual_machine"] else own
     degraded = [(card, _is_degraded(card["pcie_link"])) for card in on_pcie]
     faults += [fault("pcie-degraded", card, describe_pcie(card)) for card, verdict in degraded if verdict]

@@ -46,6 +46,7 @@ class Replies(NamedTuple):
 
 
 NO_REPLY = nicctl.Reply({}, [], [])
+NOT_ASKED = Replies(NO_REPLY, {}, "nicctl has not answered yet")
 
 
 def discovery_options(params: Mapping[str, Any]) -> DiscoveryOptions:

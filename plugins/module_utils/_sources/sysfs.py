@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from typing import NamedTuple
 
 from .._model import PASSTHROUGH_DRIVERS, Card, PcieLink, Port
 from .files import list_folder, read_number, read_text, readable
@@ -56,6 +57,27 @@ def read_driver(function: Function) -> str | None:
 def is_lent(board: Board) -> bool:
     functions = board.network_functions
     return bool(functions) and all(read_driver(function) in PASSTHROUGH_DRIVERS for function in functions)
+
+
+class Glance(NamedTuple):
+    """What can change from one second to the next, and is cheap to read."""
+
+    texts: list[object]
+    # How often each interface has lost its link.
+    drops: dict[str, int | None]
+
+
+def glance(root: str, boards: list[Board]) -> Glance:
+    seen = Glance([list_folder(f"{root}/sys/bus/pci/devices"), os.path.exists(f"{root}/sys/module/ionic_rdma")], {})
+    for board in boards:
+        seen.texts.extend(read_text(f"{board.top.path}/current_link_{name}") for name in ("speed", "width"))
+        for function in board.network_functions:
+            interfaces = list_folder(f"{function.path}/net")
+            seen.texts.extend((read_driver(function), interfaces, list_folder(f"{function.path}/infiniband")))
+            for interface in (interfaces or [])[:1]:
+                seen.texts.append(read_text(f"{function.path}/net/{interface}/operstate"))
+                seen.drops[interface] = read_number(f"{function.path}/net/{interface}/carrier_down_count")
+    return seen
 
 
 def unread_port(name: str | None) -> Port:

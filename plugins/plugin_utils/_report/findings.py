@@ -17,6 +17,7 @@ FINDING_KINDS = {
     "host-unreadable": "A host could not be read",
     "node-unusable": "A host could not be compared with its Node",
     **FAULTS,
+    "agent-stopped": "The agent is not keeping the labels true",
     "firmware-unexpected": "A card runs other firmware than expected",
     "firmware-mismatch": "nicctl and the driver disagree on the firmware",
     "label-drift": "Labels or taints differ from what they should be",
@@ -43,6 +44,8 @@ def findings_of(outcome: Outcome) -> Iterator[Fault]:
     evidence = report["evidence"]
     cards, expected, unknown = evidence["facts"]["cards"], evidence["expected_firmware"], dict(evidence["unknown"])
     yield from report["faults"]
+    if evidence["agent_problem"]:
+        yield fault("agent-stopped", None, evidence["agent_problem"])
     for card in cards:
         running, loaded = card["firmware_version"], card["driver_firmware_version"]
         if running and expected and lower_case(running) not in expected:

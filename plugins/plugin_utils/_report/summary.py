@@ -99,7 +99,7 @@ def summarize_labelling(
             ]
         if host in failures:
             counts["failed"] += 1
-        elif not result:
+        elif not result or (report["status"] == "read" and report["output"] == "kubespray"):
             counts["handed to Kubespray"] += 1
         elif result["changed"]:
             counts["changed"] += 1

@@ -79,10 +79,13 @@ argument_specs:
         description: The folder on the host that holds C(sys), C(proc), C(etc) and C(usr).
         type: str
         default: /
-      ainic_nfd_timer:
-        description: With the V(nfd) output, install a systemd timer that refreshes the file every minute.
+      ainic_agent:
+        description: V(true) installs the agent, which keeps the labels true between runs. V(false) removes it.
+          If this is not set, no agent is installed, removed or started, and one that is there gets the run's rules.
         type: bool
-        default: false
+      ainic_agent_kubeconfig:
+        description: The path on the host of the agent's kubeconfig. By default, the kubelet's.
+        type: str
       ainic_expected_count:
         description: The least number of cards that the host should have. Fewer is the fault V(too-few-cards).
         type: int

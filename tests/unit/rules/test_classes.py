@@ -1,6 +1,7 @@
 import pytest
 
-from plugins.module_utils._rules.class_syntax import ClassError, parse_classes
+from plugins.module_utils._errors import BatchError
+from plugins.module_utils._rules.class_syntax import parse_classes
 from tests.lab.expected import requirement
 from tests.lab.hosts import Card, Host, cards
 from tests.lab.outcomes import judged
@@ -111,13 +112,13 @@ def test_an_rdma_device_that_a_pod_may_hold_is_unknown(read):
     ],
 )
 def test_a_mistake_names_its_place(written, message):
-    with pytest.raises(ClassError, match=rf"ainic_classes\.c.*{message}"):
+    with pytest.raises(BatchError, match=rf"ainic_classes\.c.*{message}"):
         parse_classes({"c": written})
 
 
 def test_names_and_limits():
     rule = [requirement("nic.count", "Exists")]
-    with pytest.raises(ClassError, match="illegal name"):
+    with pytest.raises(BatchError, match="illegal name"):
         parse_classes({"big jobs": rule})
-    with pytest.raises(ClassError, match="the limit is 200"):
+    with pytest.raises(BatchError, match="the limit is 200"):
         parse_classes({f"c{number}": rule for number in range(201)})

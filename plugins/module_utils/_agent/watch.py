@@ -1,0 +1,68 @@
+"""Keep a host's facts fresh: a glance every second, and the slow questions in a thread of their own."""
+
+from __future__ import annotations
+
+import threading
+import time
+
+from .._deadline import time_limit
+from .._model import DiscoveryOptions, Facts
+from .._sources.discovery import NOT_ASKED, SYSFS_SECONDS, Bus, ask_devices, read_facts, scan_bus
+from .._sources.sysfs import Glance, glance
+
+READ_SECONDS = 3
+BLOCKED = "Reading /sys and /proc does not finish. A device or its driver may hang"
+
+
+class Watch:
+    def __init__(self, options: DiscoveryOptions) -> None:
+        self._options = options
+        self._bus: Bus | None = None
+        self._seen: tuple[Glance, int] | None = None
+        # Questions are numbered, so that a reply can be told from one that was already under way.
+        self._asked = self._needed = 0
+        self._reply = (0, NOT_ASKED)
+        self._busy_since: float | None = None
+        self._has_question = threading.Event()
+        self.has_reply = threading.Event()
+        threading.Thread(target=self._ask_forever, daemon=True).start()
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether the last facts hold a reply that is newer than the last doubt."""
+        return self._seen is not None and self._seen[1] >= max(self._needed, 1)
+
+    @property
+    def is_stuck(self) -> bool:
+        since = self._busy_since
+        return since is not None and time.monotonic() - since > self._options["nicctl_timeout"] + SYSFS_SECONDS
+
+    def refresh(self, doubt: bool = False) -> None:
+        """Read and ask all anew, the next time."""
+        self._bus = None
+        self._needed = self._asked + 1 if doubt else self._needed
+
+    def read(self) -> tuple[Facts, Glance]:
+        self.has_reply.clear()
+        number, replies = self._reply
+        with time_limit(READ_SECONDS, BLOCKED):
+            if not (self._bus and self._seen and glance(self._bus.root, self._bus.candidates) == self._seen[0]):
+                self._bus = self._seen = None
+                bus = scan_bus(self._options)
+                seen, self._facts = glance(bus.root, bus.candidates), read_facts(bus, replies)
+                self._bus, self._asked = bus, self._asked + 1
+                self._question = (self._asked, bus)
+                self._has_question.set()
+            else:
+                seen = self._seen[0]
+                if number != self._seen[1]:
+                    self._facts = read_facts(self._bus, replies)
+        self._seen = (seen, number)
+        return self._facts, seen
+
+    def _ask_forever(self) -> None:
+        while self._has_question.wait():
+            self._has_question.clear()
+            (number, bus), self._busy_since = self._question, time.monotonic()
+            self._reply, self._busy_since = (number, ask_devices(bus, self._options)), None
+            self.has_reply.set()
