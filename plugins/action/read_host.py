@@ -11,10 +11,10 @@ from ..module_utils._publish.holding import parse_allowed
 from ..module_utils._publish.nfd_file import only_measured
 from ..module_utils._publish.ownership import check_owner
 from ..module_utils._rules.catalog import CATALOG
-from ..module_utils._rules.class_syntax import parse_classes
 from ..module_utils._rules.classes import class_key
-from ..module_utils._rules.desired import given_labels
+from ..module_utils._rules.desired import given_labels, policy_of
 from ..module_utils._rules.discovered import check_domain, select_properties
+from ..module_utils._rules.fabric import parse_fabric
 from ..module_utils._rules.node_labels import MAIN_VARIABLE, merge_layers
 from ..module_utils._sources.discovery import discovery_options
 from ..plugin_utils._ansible import Step, Unreachable, Untyped
@@ -26,14 +26,6 @@ from ..plugin_utils._report.findings import parse_expected_firmware
 from ..plugin_utils._settings import Settings, Variables
 
 NO_IDENTITY: Identity = {"names": [], "system_uuid": None, "machine_id": None, "boot_id": None}
-NO_POLICY: Policy = {
-    "domain": "",
-    "properties": [],
-    "classes": {},
-    "node_labels": {},
-    "expected_count": None,
-    "expected_links": None,
-}
 CANNOT_REMOVE = "Kubespray cannot remove labels. Use ainic_output: kubernetes for ainic_state: absent"
 
 
@@ -44,6 +36,7 @@ class ActionModule(Step):
         self.result: Untyped = {"in_step": not self.task.get_play().strategy.endswith(("free", "host_pinned"))}
         self.inventory, self.audit = Variables(self), self.task.args["audit"]
         target: Target | None = None
+        self.class_names: list[str] | None = None
         report: HostReport
         try:
             if not self.inventory.settings("ainic_enabled")["enabled"]:
@@ -52,7 +45,7 @@ class ActionModule(Step):
             target = self.target(self.request(given_labels({})), NO_IDENTITY) if self.audit else None
             report = self.label() if self.audit or self.settings["state"] == "present" else self.remove()
         except AinicError as error:
-            report = failure(error, target)
+            report = failure(error, target, self.class_names)
         return {**self.result, "report": json.dumps(report)}
 
     def checked_settings(self) -> Settings:
@@ -72,17 +65,12 @@ class ActionModule(Step):
 
     def label(self) -> Read:
         settings, output = self.settings, self.settings["output"]
-        classes = parse_classes(settings["classes"])
         variables = self.inventory.label_variables()
         inventory = merge_layers(variables)
-        policy: Policy = {
-            "domain": settings["label_domain"],
-            "properties": settings["properties"],
-            "classes": classes,
-            "node_labels": inventory.labels,
-            "expected_count": settings["expected_count"],
-            "expected_links": settings["expected_links"],
-        }
+        policy = policy_of(settings["label_domain"], settings["properties"], settings["classes"], inventory.labels)
+        policy["fabric"] = parse_fabric(settings["fabric"])
+        policy["expected_count"], policy["expected_links"] = settings["expected_count"], settings["expected_links"]
+        self.class_names = list(policy["classes"])
         taints = self.inventory.taints(settings["manage_taints"]) if output == "kubernetes" else {}
         expected_firmware = parse_expected_firmware(settings["expected_firmware"]) if self.audit else []
         facts, installed = self.read_facts()
@@ -108,6 +96,7 @@ class ActionModule(Step):
             self.hand_to_kubespray(desired, variables.get(MAIN_VARIABLE))
         evidence: Evidence = {
             "facts": facts,
+            "fabric_cards": [card["pci_address"] for card in judgement.fabric.on_the_bus],
             "unknown": {**judgement.unknown, **judgement.health.unknown},
             "expected_firmware": expected_firmware,
             "agent_problem": problem,
@@ -117,7 +106,7 @@ class ActionModule(Step):
             "output": output,
             "labels": {**request["desired"]["labels"], **agents_labels},
             "classes": judgement.classes,
-            "barred_from": [name for name in classes if class_key(name) in desired["urgent"]],
+            "barred_from": [name for name in judgement.classes if class_key(name) in desired["urgent"]],
             "health": judgement.health.state,
             "faults": judgement.health.faults,
             "notes": notes,
@@ -135,7 +124,7 @@ class ActionModule(Step):
         try:
             facts, installed = self.read_identity()
             target = self.target(request, facts["identity"])
-            work = self.host_work(request, self.agent_settings(NO_POLICY), installed)
+            work = self.host_work(request, self.agent_settings(policy_of("", [], {}, {})), installed)
         except Unreachable:
             target, work = self.target(request, NO_IDENTITY), None
             if not target:

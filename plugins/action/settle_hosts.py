@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import uuid
 
+from ..module_utils._errors import AinicError
 from ..module_utils._model import ClusterResult
 from ..module_utils._publish.sync import empty_result
 from ..plugin_utils._ansible import Step, Untyped
@@ -18,9 +19,13 @@ from ..plugin_utils._records import (
     as_lines,
     as_text,
     batch_of,
+    memos_of,
 )
+from ..plugin_utils._report.baseline import read_baseline
 from ..plugin_utils._report.changes import as_diff
+from ..plugin_utils._report.files import JSON_REPORT
 from ..plugin_utils._report.summary import describe_cluster
+from ..plugin_utils._settings import Variables, full_path
 
 ON_HOSTS = "hosts"
 
@@ -32,9 +37,10 @@ class ActionModule(Step):
     def perform(self) -> Untyped:
         reports = json.loads(self.variables["ainic_batch"]["reports"])
         outcomes: dict[str, Outcome] = {h: {"report": reports[h], "result": None, "cluster": None} for h in reports}
-        self.memo: Memo = {"stakes": {}, "witnessed": [], "audited": {}, "audited_clusters": []}
+        self.memo: Memo = {"stakes": {}, "witnessed": [], "audited": {}, "audited_clusters": [], "baseline": None}
         clusters = [self.settle_cluster(reply, outcomes) for reply in self.variables["ainic_synced"].get("results", [])]
         updates: dict[str, Untyped] = {}
+        baseline_error = ""
         if self.task.args["write"]:
             jobs, self.memo["stakes"][ON_HOSTS] = plan_hosts(outcomes, batch_of(self, ON_HOSTS))
             changed = [host for host, outcome in outcomes.items() if outcome["result"] and outcome["result"]["changed"]]
@@ -45,12 +51,18 @@ class ActionModule(Step):
                 updates.setdefault(host, {})["job"] = job
         else:
             self.memo.update({"audited": outcomes, "audited_clusters": clusters})
+            if not any(memo["baseline"] for memo in memos_of(self)):
+                try:
+                    self.memo["baseline"] = self.baseline()
+                except AinicError as error:
+                    baseline_error = str(error)
         has_more = (
             not self.task.run_once or self.variables["ansible_play_batch"] != self.variables["ansible_play_hosts"]
         )
         return {
             "outcomes": json.dumps(outcomes),
             "clusters": json.dumps(clusters),
+            "baseline": as_text([self.memo["baseline"], baseline_error]),
             "updates": as_lines(updates),
             "updated_on_host": json.dumps([host for host, update in updates.items() if "job" in update]),
             "memo_name": f"{MEMO_PREFIX}{self.play_id}_{uuid.uuid4().hex}",
@@ -58,6 +70,14 @@ class ActionModule(Step):
             # A task that no host needs is skipped once, rather than for each host.
             "skip_update": bool(self.task.run_once) and not updates,
         }
+
+    def baseline(self) -> str | None:
+        settings = Variables(self).settings("ainic_baseline", "ainic_report_dir")
+        if not settings["baseline"]:
+            return None
+        return json.dumps(
+            read_baseline(full_path(settings["baseline"]), f"{full_path(settings['report_dir'])}/{JSON_REPORT}")
+        )
 
     def settle_cluster(self, reply: Untyped, outcomes: dict[str, Outcome]) -> ClusterOutcome:
         group: ClusterGroup = json.loads(reply["ainic_cluster"]["group"])

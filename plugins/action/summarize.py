@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 
 from ..module_utils._errors import AinicError, first_few, names_by_reason
 from ..plugin_utils._ansible import Step, Untyped
@@ -11,9 +10,10 @@ from ..plugin_utils._host_work import add_update
 from ..plugin_utils._kubespray import hosts_left_out
 from ..plugin_utils._records import ClusterOutcome, Outcome, as_lines, errors_of, host_result, memos_of
 from ..plugin_utils._report.audit import build_report
+from ..plugin_utils._report.baseline import from_json
 from ..plugin_utils._report.files import write_reports
 from ..plugin_utils._report.summary import summarize_audit, summarize_labelling
-from ..plugin_utils._settings import Variables
+from ..plugin_utils._settings import Variables, full_path
 
 
 class ActionModule(Step):
@@ -53,16 +53,19 @@ class ActionModule(Step):
         """The reports hold every host that the play has audited so far. Return the summary, and who fails and why."""
         memos = memos_of(self)
         audited = {host: outcome for memo in memos for host, outcome in memo["audited"].items()}
-        report = build_report(
-            {**audited, **outcomes}, [*(c for memo in memos for c in memo["audited_clusters"]), *clusters]
-        )
+        baseline, baseline_error = json.loads(self.variables["ainic_settled"]["baseline"])
+        baseline = next((memo["baseline"] for memo in memos if memo["baseline"]), baseline)
+        all_clusters = [*(cluster for memo in memos for cluster in memo["audited_clusters"]), *clusters]
+        report = build_report({**audited, **outcomes}, all_clusters, from_json(baseline) if baseline else None)
         kinds = names_by_reason(
             (f["kind"], f["host"]) for f in report["findings"] if f["host"] and f["host"] in outcomes
         )
         errors = {**{host: f"The audit found {', '.join(dict.fromkeys(kinds[host]))}" for host in kinds}, **errors}
         try:
+            if baseline_error:  # It may be the very file that would be replaced.
+                raise AinicError(f"{baseline_error}. No report is written")
             folder = Variables(self).settings("ainic_report_dir")["report_dir"]
-            paths = write_reports(report, os.path.abspath(os.path.expanduser(folder)))
+            paths = write_reports(report, full_path(folder))
         except AinicError as error:
             paths, errors = [], dict.fromkeys(outcomes, str(error))
         return dict(summarize_audit(report, clusters, paths, verbose)), errors

@@ -8,11 +8,9 @@ from typing import Any
 from ansible.errors import AnsibleFilterError
 
 from ..module_utils._errors import AinicError
-from ..module_utils._model import Policy
 from ..module_utils._rules.catalog import DEFAULT_DOMAIN
-from ..module_utils._rules.class_syntax import parse_classes
 from ..module_utils._rules.classes import class_key
-from ..module_utils._rules.desired import judge
+from ..module_utils._rules.desired import judge, policy_of
 from ..module_utils._rules.node_labels import MAIN_VARIABLE, merge_layers
 from ..plugin_utils._kubespray import cluster_groups, kubespray_groups
 from ..plugin_utils._records import HostResult, host_result, line_of
@@ -29,15 +27,8 @@ def desired_labels(
     if not isinstance(facts, Mapping) or "cards" not in facts:
         raise AnsibleFilterError("This filter takes ansible_facts.ainic, as nicfleet.ainic.ainic_facts sets it")
     try:
-        policy: Policy = {
-            "domain": domain,
-            "properties": properties,
-            "classes": parse_classes(plain(classes or {})),
-            "node_labels": merge_layers({MAIN_VARIABLE: plain(node_labels)}).labels,
-            "expected_count": None,
-            "expected_links": None,
-        }
-        result = judge(plain(facts), policy)
+        labels = merge_layers({MAIN_VARIABLE: plain(node_labels)}).labels
+        result = judge(plain(facts), policy_of(domain, properties, plain(classes or {}), labels))
     except AinicError as error:
         raise AnsibleFilterError(str(error)) from None
     return {

@@ -13,6 +13,11 @@ PASSTHROUGH_DRIVERS = ("vfio-pci", "pci-stub")
 # What a host has. None stands for unknown, and "" for absent.
 
 
+class Neighbour(TypedDict):
+    switch: str
+    port: str | None
+
+
 class Port(TypedDict):
     name: str | None
     speed: str | None
@@ -20,6 +25,8 @@ class Port(TypedDict):
     interface: str | None
     # Its interface is in another network namespace.
     held_by_pod: bool
+    mac: str | None
+    neighbour: Neighbour | None
 
 
 class PcieLink(TypedDict):
@@ -33,7 +40,13 @@ class PcieLink(TypedDict):
 
 class Card(TypedDict):
     pci_address: str
+    pci_functions: list[str]
+    # As VENDOR:DEVICE.
+    pci_id: str
     slot: str | None
+    vendor: str
+    model: str | None
+    link_layer: str | None
     subsystem_id: str
     sku: str | None
     product_name: str | None
@@ -64,14 +77,17 @@ class Hardware(TypedDict):
     memory_gib: int | None
     disk_sizes_gb: list[int] | None
     gpu_vendors: list[str] | None
+    gpu_models: list[str] | None
 
 
 class Facts(TypedDict):
+    # AMD's AI NICs.
     cards: list[Card]
     # On the PCI bus, but left out by nicctl.
     unresponsive_cards: list[Card]
     # Pensando devices that may or may not be AI NICs.
     unidentified_count: int
+    other_rdma_nics: list[Card]
     virtual_machine: bool
     identity: Identity
     hardware: Hardware
@@ -129,6 +145,8 @@ class Policy(TypedDict):
     properties: list[str] | None
     classes: dict[str, list[Requirement]]
     node_labels: dict[str, str]
+    # PCI IDs and addresses. By default, the fabric is worked out.
+    fabric: list[str] | None
     expected_count: int | None
     expected_links: int | None
 

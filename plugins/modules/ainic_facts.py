@@ -6,11 +6,12 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: ainic_facts
-short_description: Read a host's AMD AI NICs
+short_description: Read a host's AI NICs, other RDMA NICs and GPUs
 version_added: 1.0.0
 author: nicfleet.ainic contributors (!UNKNOWN)
 description:
   - Reads sysfs and AMD's C(nicctl), checks one against the other, and tells AI NICs from DPUs.
+  - Reads other vendors' RDMA NICs from sysfs, and each port's neighbour from C(lldpcli) where lldpd runs.
   - Also returns the host's IDs, CPUs, memory, disks and GPUs, so that no C(setup) is needed.
   - C(nicctl) is never run in a VM, nor on a host that has only DPUs or no Pensando device.
   - A value that could not be read is V(null), and RV(ansible_facts.ainic.unknown) says why.
@@ -67,7 +68,12 @@ ansible_facts:
           elements: dict
           sample:
             - pci_address: "0000:41:00.0"
+              pci_functions: ["0000:44:00.0"]
+              pci_id: "1dd8:1002"
               slot: "3"
+              vendor: amd
+              model: POLLARA-1Q400P
+              link_layer: ethernet
               subsystem_id: "5201"
               sku: POLLARA-1Q400P
               product_name: POLLARA 1x400G QSFP112
@@ -75,7 +81,14 @@ ansible_facts:
               firmware_version: 1.117.5-a-56
               driver_firmware_version: 1.117.5-a-56
               profile: pf1_vf1
-              ports: [{name: eth1/1, speed: 400G, link_up: true, interface: benic1, held_by_pod: false}]
+              ports:
+                - name: eth1/1
+                  speed: 400G
+                  link_up: true
+                  interface: benic1
+                  held_by_pod: false
+                  mac: "02:00:00:00:00:01"
+                  neighbour: {switch: leaf1, port: swp3}
               driver_name: ionic
               driver_version: 25.06.4.001
               vf_count: 1
@@ -85,6 +98,10 @@ ansible_facts:
                 {speed_gts: 32.0, width: 16, max_speed_gts: 32.0, max_width: 16, slot_speed_gts: 32.0, slot_width: 16}
         unresponsive_cards:
           description: The AI NICs that the PCI bus shows and C(nicctl) omits, as far as sysfs knows them.
+          type: list
+          elements: dict
+        other_rdma_nics:
+          description: Every other RDMA NIC, with the fields of C(cards). C(speed) is that of the live link.
           type: list
           elements: dict
         unidentified_count:
@@ -108,6 +125,7 @@ ansible_facts:
             memory_gib: 1024
             disk_sizes_gb: [3840, 3840]
             gpu_vendors: [amd, amd]
+            gpu_models: [mi300x, mi300x]
         unknown:
           description:
             - The reason for each field that could not be read.

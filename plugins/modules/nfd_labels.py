@@ -97,8 +97,7 @@ from ..module_utils._model import AgentSettings, HostJob, Request
 from ..module_utils._publish.nfd_file import only_measured, parse_nfd_file
 from ..module_utils._publish.plan import find_losses, make_plan
 from ..module_utils._rules.catalog import DEFAULT_DOMAIN
-from ..module_utils._rules.class_syntax import parse_classes
-from ..module_utils._rules.desired import given_labels
+from ..module_utils._rules.desired import given_labels, policy_of
 from ..module_utils._rules.node_labels import MAIN_VARIABLE, merge_layers
 from ..module_utils._sources.discovery import DISCOVERY_ARGUMENTS, discover, discovery_options
 from ..module_utils._sources.installed import DEFAULT_OWNER, read_installed
@@ -116,18 +115,12 @@ ARGUMENTS = {
 
 
 def agent_settings(params: dict[str, Any]) -> AgentSettings:
+    node_labels = merge_layers({MAIN_VARIABLE: params["node_labels"]}).labels
     return {
         "owner": DEFAULT_OWNER,
         "output": "nfd",
         "discovery": discovery_options(params),
-        "policy": {
-            "domain": params["domain"],
-            "properties": params["properties"],
-            "classes": parse_classes(params["classes"]),
-            "node_labels": merge_layers({MAIN_VARIABLE: params["node_labels"]}).labels,
-            "expected_count": None,
-            "expected_links": None,
-        },
+        "policy": policy_of(params["domain"], params["properties"], params["classes"], node_labels),
         "kubeconfig": None,
         "node_names": [],
         "code_digest": "",

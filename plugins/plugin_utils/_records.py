@@ -61,6 +61,8 @@ class Evidence(TypedDict):
     """What only an audit needs."""
 
     facts: Facts
+    # Their PCI addresses.
+    fabric_cards: list[str]
     unknown: dict[str, str]
     expected_firmware: list[str]
     # Why an agent that should be working is not.
@@ -73,6 +75,8 @@ class Failed(TypedDict):
     error: str
     # An audit looks for this host's Node too, so as not to list it as having none.
     target: Target | None
+    # The classes of which the host may be a member. None if not even those are known.
+    class_names: list[str] | None
 
 
 class Read(TypedDict):
@@ -118,6 +122,8 @@ class Memo(TypedDict):
     witnessed: list[str]
     audited: dict[str, Outcome]
     audited_clusters: list[ClusterOutcome]
+    # The text of ainic_baseline, in the batch that read it. A later one would find the first one's report there.
+    baseline: str | None
 
 
 class HostResult(TypedDict):
@@ -135,8 +141,14 @@ class HostResult(TypedDict):
 MEMO_PREFIX = "ainic_memo_"
 
 
-def failure(error: object, target: Target | None = None) -> Failed:
-    report: Failed = {"status": "failed", "kind": "error", "error": str(error), "target": target}
+def failure(error: object, target: Target | None = None, class_names: list[str] | None = None) -> Failed:
+    report: Failed = {
+        "status": "failed",
+        "kind": "error",
+        "error": str(error),
+        "target": target,
+        "class_names": class_names,
+    }
     if isinstance(error, (Unreachable, BatchError)):
         report["kind"] = "unreachable" if isinstance(error, Unreachable) else "batch"
     return report

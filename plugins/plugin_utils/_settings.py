@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -57,6 +58,8 @@ class Settings(DiscoveryOptions):
     expected_firmware: object
     audit_cluster: bool
     report_dir: str
+    baseline: str | None
+    fabric: object
 
 
 def _is_omitted(value: Any) -> bool:
@@ -73,6 +76,10 @@ def plain(value: Any) -> Any:
     if isinstance(value, (list, tuple)):
         return [plain(item) for item in value]
     return int(value) if isinstance(value, int) and not isinstance(value, bool) else value
+
+
+def full_path(path: str) -> str:
+    return os.path.abspath(os.path.expanduser(path))
 
 
 def _needs_templar(value: Any) -> bool:

@@ -1,5 +1,5 @@
 from tests.lab.controller import AUDIT, ROLE, play
-from tests.lab.expected import pollara_labels, requirement
+from tests.lab.expected import gpu_labels, pollara_labels, requirement
 from tests.lab.health_cases import faulty_hosts, harmless_hosts
 from tests.lab.hosts import Card, Host, cards
 
@@ -74,7 +74,7 @@ def test_what_is_certain_is_written_although_nicctl_fails(fleet, controller, clu
     assert run.recap == {"stripped": "changed failed", "omits": "changed"}
     assert "nicctl show card --json` exited with status 1" in run.failure_of("stripped")
     assert cluster.labels("stripped") == {**pollara_labels(3), "rack": "r1"}
-    assert cluster.labels("omits") == {**pollara_labels(7, health="card-unresponsive"), "rack": "r1"}
+    assert cluster.labels("omits") == {**pollara_labels(7, health="card-unresponsive"), **gpu_labels(8), "rack": "r1"}
 
 
 def test_one_audit_tells_whether_a_roll_out_is_complete(fleet, controller):

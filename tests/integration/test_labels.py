@@ -2,14 +2,14 @@
 
 import re
 
-from tests.lab.expected import pollara_labels
+from tests.lab.expected import fabric_labels, pollara_labels
 from tests.lab.hosts import KERNEL, Card, Host, cards, dpu, other_model
 
 OTHER_PEOPLES = {"amd.com/gpu": "8", "amd.com/nic-health": "ok", "amd.com/nic.rail": "3", "team": "a"}
 DRIVER = {"amd.com/driver-name": "ionic", "amd.com/driver-version": "25.06.4.001"}
 TWO_MODELS = {
     **DRIVER,
-    "fabric.nicfleet/health": "ok",
+    **fabric_labels(3, "amd", "mixed", "1.117.5-a-56", port_speed_mbps="200000"),
     "amd.com/nic.count": "3",
     "amd.com/nic.port-speed-mbps": "200000",
     "amd.com/nic.bandwidth-mbps": "1200000",

@@ -4,29 +4,32 @@ import signal
 import sys
 
 from .controller import AUDIT
-from .hosts import Card, Host, cards, other_model
+from .fleets import railed, swap_cables
+from .hosts import Host
 from .lab import start_lab
 from .processes import CHECKOUT
+from .rdma_nics import Nic, front_end
 
 CLASSES = {
     "training": [
         {"key": "fabric.health", "operator": "In", "values": ["ok"]},
-        {"key": "nic.count", "operator": "Gte", "values": [8]},
-        {"key": "nic.firmware-version", "operator": "Gte", "values": ["1.117.5-a-45"]},
+        {"key": "fabric.count", "operator": "Gte", "values": [8]},
         {"key": "gpu.count", "operator": "Gte", "values": [8]},
-        {"key": "memory.gib", "operator": "Gte", "values": [1024]},
     ]
 }
 
 
 def demo_fleet():
-    return [
-        Host("eight-cards", cards(8), {"node_labels": {"rack": "r1"}}, gpus=8),
-        Host("dead-link", [*cards(7), Card(link_up=False)], gpus=8),
-        Host("two-models", [*cards(2), other_model(pcie_width=8)], gpus=4),
-        Host("vm", [Card()], vm=True, memory_kb=65_000_000),
-        Host("no-cards", variables={"node_labels": {"rack": "r2"}}),
-    ]
+    hosts = [railed(f"gpu-a{number}", "a", variables={"node_labels": {"rack": "r1"}}) for number in range(1, 6)]
+    hosts[1].cards[7].link_up = False
+    swap_cables(hosts[3], 2, 3)
+    for number in range(1, 3):
+        hosts.append(
+            railed(f"gpu-b{number}", "b", make=Nic, gpu_id="10de:2330", variables={"node_labels": {"rack": "r2"}})
+        )
+        hosts[-1].nics.append(front_end())
+    hosts[-1].nics[4].pcie_width = 4
+    return [*hosts, Host("cpu-1")]
 
 
 def main():
@@ -44,11 +47,11 @@ def main():
 
         print("\n$ ansible-playbook -i inventory nicfleet.ainic.label_nics")
         print(controller.run(env={"ANSIBLE_DISPLAY_SKIPPED_HOSTS": "false"}).output)
-        columns = [f"amd.com/nic.{name}" for name in ("count", "port-speed", "firmware-version", "driver-name")]
+        columns = [f"fabric.nicfleet/{name}" for name in ("model", "count", "leaf-group", "health")]
         for arguments in (
-            ["get", "nodes", "-L", ",".join([*columns, "fabric.nicfleet/health", "class.nicfleet/training", "rack"])],
+            ["get", "nodes", "-L", ",".join([*columns, "class.nicfleet/training", "rack"])],
             ["get", "nodes", "-l", "class.nicfleet/training=true"],
-            ["label", "node", "two-models", "--list"],
+            ["label", "node", "gpu-a1", "--list"],
         ):
             lines = lab.cluster.kubectl(*arguments).splitlines()
             print(

@@ -1,9 +1,8 @@
 """Outcomes of fleets that are too large to run."""
 
-from plugins.module_utils._rules.class_syntax import parse_classes
-from plugins.module_utils._rules.desired import judge
+from plugins.module_utils._rules.desired import judge, policy_of
 
-POLICY = {"domain": "amd.com", "properties": None, "node_labels": {}, "expected_count": None, "expected_links": None}
+POLICY = policy_of("amd.com", None, {}, {})
 READ = {
     "status": "read",
     "output": "kubernetes",
@@ -16,7 +15,7 @@ READ = {
 
 
 def judged(facts, classes=None, **policy):
-    return judge(facts, {**POLICY, "classes": parse_classes(classes or {}), **policy})
+    return judge(facts, {**policy_of("amd.com", None, classes or {}, {}), **policy})
 
 
 def labelled(node, changes, classes=None):
@@ -33,6 +32,12 @@ def audited(facts, classes=None):
         "classes": judgement.classes,
         "health": judgement.health.state,
         "faults": judgement.health.faults,
-        "evidence": {"facts": facts, "unknown": judgement.unknown, "expected_firmware": [], "agent_problem": None},
+        "evidence": {
+            "facts": facts,
+            "unknown": judgement.unknown,
+            "expected_firmware": [],
+            "agent_problem": None,
+            "fabric_cards": [card["pci_address"] for card in judgement.fabric.on_the_bus],
+        },
     }
     return {"report": report, "result": None, "cluster": None}

@@ -79,7 +79,7 @@ class Agent:
     def _judge(self, now: float) -> Judgement:
         policy, (facts, glance) = self._settings["policy"], self._watch.read()
         if facts is not self._facts:
-            ports = [port for card in facts["cards"] for port in card["ports"] or []]
+            ports = [port for card in facts["cards"] + facts["other_rdma_nics"] for port in card["ports"] or []]
             self._memory.count_drops(glance.drops, {p["interface"] or "" for p in ports if p["link_up"]}, now)
             self._report("nicctl", facts["nicctl_error"])
         health = self._memory.steady(assess(facts, policy, self._memory.flapping(now)), now)
@@ -123,7 +123,7 @@ class Agent:
             request["desired"] = leaving_alone(desired, desired["labels"].keys() - {HEALTH_LABEL})
             may_go = may_go.intersection(desired["urgent"])
         plan = make_plan(before, request, may_go)
-        self._published = self._output.write(plan, health)
+        self._published = self._output.write(plan, health, self._watch.is_sure)
         for key, change in plan.changes.items():
             log.info("%s: %s -> %s", key, change["before"] or "none", change["after"] or "none")
 

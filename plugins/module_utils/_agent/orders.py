@@ -41,8 +41,8 @@ def judge_beside_agent(
     return judgement._replace(desired=left), {key: value for key, value in labels.items() if key in keys}
 
 
-def _expectations(policy: Policy) -> tuple[int | None, int | None]:
-    return policy["expected_count"], policy["expected_links"]
+def _expectations(policy: Policy) -> object:
+    return policy["fabric"], policy["expected_count"], policy["expected_links"]
 
 
 def _needs_health(policy: Policy, name: str) -> bool:

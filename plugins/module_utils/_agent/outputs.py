@@ -36,7 +36,7 @@ class FileOutput:
         self._state = read_nfd_state(*self._place)
         return self._state
 
-    def write(self, plan: Plan, _health: Health) -> State:
+    def write(self, plan: Plan, _health: Health, is_sure: bool = True) -> State:
         if plan.changes:
             if read_nfd_state(*self._place) != self._state:
                 raise Conflict("Another writer keeps changing the feature file")
@@ -61,9 +61,9 @@ class NodeOutput:
         self._node = node
         return node.state()
 
-    def write(self, plan: Plan, health: Health) -> State:
+    def write(self, plan: Plan, health: Health, is_sure: bool = True) -> State:
         """The labels and the condition go in one patch, if either differs."""
-        condition = _condition_change(self._node.condition, health)
+        condition = _condition_change(self._node.condition, health, is_sure)
         if plan.writes or condition:
             patch = {**as_patch(self._node, plan), "status": {"conditions": [condition]} if condition else {}}
             api = Api(Kubelet(self._root, self._settings["kubeconfig"]).send, 0)
@@ -86,7 +86,7 @@ class NodeOutput:
                     raise
 
 
-def _condition_change(current: dict[str, str] | None, health: Health) -> Manifest | None:
+def _condition_change(current: dict[str, str] | None, health: Health, is_sure: bool) -> Manifest | None:
     """Like the label, the condition stays while health is unknown, and goes with the fabric."""
     if not health.state:
         return {"type": CONDITION, "$patch": "delete"} if current and health.state == "" else None
@@ -98,7 +98,8 @@ def _condition_change(current: dict[str, str] | None, health: Health) -> Manifes
         "reason": health.state.title().replace("-", ""),
         "message": details[0][:500] + more if details else "The fabric has no fault",
     }
-    if current and wanted.items() <= current.items():
+    # Until the cards have answered, a message may lack their serials.
+    if current and (wanted.items() <= current.items() if is_sure else wanted["reason"] == current.get("reason")):
         return None
     now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
     is_transition = not current or current.get("status") != wanted["status"]

@@ -46,10 +46,10 @@ class Watch:
         self.has_reply.clear()
         number, replies = self._reply
         with time_limit(READ_SECONDS, BLOCKED):
-            if not (self._bus and self._seen and glance(self._bus.root, self._bus.candidates) == self._seen[0]):
+            if not (self._bus and self._seen and glance(self._bus.root, self._bus.nics) == self._seen[0]):
                 self._bus = self._seen = None
                 bus = scan_bus(self._options)
-                seen, self._facts = glance(bus.root, bus.candidates), read_facts(bus, replies)
+                seen, self._facts = glance(bus.root, bus.nics), read_facts(bus, replies)
                 self._bus, self._asked = bus, self._asked + 1
                 self._question = (self._asked, bus)
                 self._has_question.set()

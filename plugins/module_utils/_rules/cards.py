@@ -28,11 +28,11 @@ def is_lent(card: Card) -> bool:
 
 
 def group_by_model(cards: list[Card]) -> dict[str, list[Card]]:
-    """Group cards by the SKU as keys spell it, at full length."""
+    """Group cards by the model as keys spell it, at full length. For AMD's cards that is the SKU."""
     models: dict[str, list[Card]] = {}
     for card in cards:
-        sku = card["sku"] or ""
-        models.setdefault(lower_case(sku, limit=2 * len(sku)) or short_hash(sku), []).append(card)
+        model = card["model"] or ""
+        models.setdefault(lower_case(model, limit=2 * len(model)) or short_hash(model), []).append(card)
     return dict(sorted(models.items()))
 
 
@@ -47,3 +47,8 @@ def describe(card: Card, port: Port | None = None) -> str:
         f"serial {card['serial_number']}" if card["serial_number"] else "",
     ]
     return ", ".join(filter(None, parts))
+
+
+def describe_neighbour(port: Port) -> str:
+    neighbour = port["neighbour"]
+    return " port ".join(filter(None, (neighbour["switch"], neighbour["port"]))) if neighbour else ""

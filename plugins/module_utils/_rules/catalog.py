@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from .._model import Card, Facts
+from .._model import Card, Facts, Port
 from .cards import Span, group_by_model, is_lent, speed_in_mbps
-from .health import FAULTS, OK, Health
+from .fabric import Fabric
+from .health import FAULTS, OK, Health, cabled_links
 from .spelling import as_reported, lower_case
 
 DEFAULT_DOMAIN = "amd.com"
@@ -17,6 +18,7 @@ POLLARA, POLLARA_MBPS, FASTEST_CARD_MBPS = "5201", 400_000, 800_000
 
 class Host(NamedTuple):
     facts: Facts
+    fabric: Fabric
     health: Health
 
 
@@ -31,6 +33,10 @@ class Scope(NamedTuple):
 
 
 AI_NICS = Scope("nic", lambda host: None if host.facts["unidentified_count"] else host.facts["cards"], of_cards=True)
+FABRIC_CARDS = Scope("fabric", lambda host: None if host.fabric.unidentified else host.fabric.cards, of_cards=True)
+CABLED_PORTS = Scope("fabric", lambda host: None if host.fabric.unidentified else _cabled_ports(host))
+GPU_VENDORS = Scope("gpu", lambda host: host.facts["hardware"]["gpu_vendors"])
+GPU_MODELS = Scope("gpu", lambda host: host.facts["hardware"]["gpu_models"])
 WHOLE_FABRIC = Scope("fabric", lambda host: [] if host.health.state == "" else [host])
 
 
@@ -51,7 +57,11 @@ class Property(NamedTuple):
     # How classes order values that are not numbers: "version" or "speed".
     order: str | None = None
     per_model: bool = True
+    # Whether AMD's labeller publishes it in a VM, and whether a guest can read it for a class all the same.
     in_vm: bool = False
+    guest_can_read: bool = False
+    # Many hosts cannot tell, so that being unknown is no finding.
+    optional: bool = False
     # Describes the host's driver, and is published without `nic.` as well.
     of_driver: bool = False
     # What is still known of a number that is unknown.
@@ -80,16 +90,29 @@ def _mbps(card: Card, combine: Callable[[list[int]], int]) -> int | None:
     return combine(numbers) if numbers and all(numbers) else None
 
 
-def _count_span(host: Host) -> Span:
-    return Span(len(host.facts["cards"]), len(host.facts["cards"]) + host.facts["unidentified_count"])
+def _count_span(cards: list[Card], unidentified: int) -> Span:
+    return Span(len(cards), len(cards) + unidentified)
+
+
+def _cabled_ports(host: Host) -> list[Port]:
+    links = cabled_links(host.fabric.cards)
+    return [link.port for link in links if link.port["speed"] or not link.is_away] or [link.port for link in links]
+
+
+def _leaf_group(host: Host) -> str | None:
+    """Kueue drops a Node that lacks the label, so a silent port makes it unknown rather than change it."""
+    neighbours = [link.port["neighbour"] for link in cabled_links(host.fabric.on_the_bus)]
+    if host.fabric.unidentified or None in neighbours:
+        return None
+    return min((neighbour["switch"] for neighbour in neighbours if neighbour), default="")
 
 
 def _port_speeds(cards: list[Card]) -> list[int | None]:
     return [speed_in_mbps(port["speed"]) for card in cards for port in card["ports"] or []]
 
 
-def _slowest_span(host: Host) -> Span:
-    return Span(1, min(filter(None, _port_speeds(host.facts["cards"])), default=FASTEST_CARD_MBPS))
+def _slowest_span(cards: list[Card]) -> Span:
+    return Span(1, min(filter(None, _port_speeds(cards)), default=FASTEST_CARD_MBPS))
 
 
 def _bandwidth_span(host: Host) -> Span:
@@ -104,6 +127,8 @@ def _bandwidth_span(host: Host) -> Span:
 
 
 SPEED_FACTS = ("port_speed", "ports")
+GPU_FACTS = ("gpu_vendors",)
+MIXED = "mixed"
 
 CATALOG = {
     entry.key: entry
@@ -115,7 +140,7 @@ CATALOG = {
             lambda card: 1,
             combine=sum,
             unit="cards",
-            span=_count_span,
+            span=lambda host: _count_span(host.facts["cards"], host.facts["unidentified_count"]),
         ),
         Property(
             "product-name",
@@ -142,6 +167,7 @@ CATALOG = {
             facts=SPEED_FACTS,
             mixed="misconfig-mixed-speeds",
             order="speed",
+            guest_can_read=True,
         ),
         Property(
             "firmware-version",
@@ -151,6 +177,7 @@ CATALOG = {
             facts=("firmware_version",),
             spell=lower_case,
             mixed="misconfig-mixed-firmware",
+            guest_can_read=True,
             order="version",
         ),
         Property(
@@ -189,7 +216,8 @@ CATALOG = {
             lambda card: _mbps(card, min),
             facts=SPEED_FACTS,
             combine=min,
-            span=_slowest_span,
+            span=lambda host: _slowest_span(host.facts["cards"]),
+            guest_can_read=True,
             unit="Mbit/s",
             per_model=False,
         ),
@@ -214,12 +242,112 @@ CATALOG = {
             per_model=False,
         ),
         Property(
+            "count",
+            "Cards of [the fabric](fabric.md#which-cards)",
+            "PCI bus",
+            lambda card: 1,
+            FABRIC_CARDS,
+            combine=sum,
+            unit="cards",
+            span=lambda host: _count_span(host.fabric.cards, host.fabric.unidentified),
+        ),
+        Property(
+            "vendor",
+            "`amd`, `nvidia`, `broadcom`, `intel`, or the PCI vendor ID",
+            "PCI bus",
+            lambda card: card["vendor"],
+            FABRIC_CARDS,
+            spell=lower_case,
+            mixed=MIXED,
+        ),
+        Property(
+            "model",
+            "Such as `pollara-1q400p`, `connectx-7` or `bcm57608`, else the PCI ID, as in `8086-1592`",
+            "SKU or PCI ID",
+            lambda card: card["model"],
+            FABRIC_CARDS,
+            facts=("sku",),
+            spell=lower_case,
+            mixed=MIXED,
+        ),
+        Property(
+            "firmware-version",
+            "Running firmware",
+            "nicctl, else RDMA device",
+            lambda card: card["firmware_version"],
+            FABRIC_CARDS,
+            facts=("firmware_version",),
+            spell=lower_case,
+            mixed="misconfig-mixed-firmware",
+            order="version",
+        ),
+        Property(
+            "link-layer",
+            "`ethernet` or `infiniband`",
+            "sysfs",
+            lambda card: card["link_layer"],
+            FABRIC_CARDS,
+            spell=lower_case,
+            mixed=MIXED,
+            choices=("ethernet", "infiniband"),
+        ),
+        Property(
+            "port-speed-mbps",
+            "Speed of the slowest cabled port",
+            "nicctl, else live links",
+            lambda port: speed_in_mbps(port["speed"]),
+            CABLED_PORTS,
+            facts=SPEED_FACTS,
+            combine=min,
+            unit="Mbit/s",
+            span=lambda host: _slowest_span(host.fabric.cards),
+        ),
+        Property(
             "health",
             "`ok`, or the first [fault](health.md#the-faults)",
             "All of the above",
             lambda host: host.health.state,
-            scope=WHOLE_FABRIC,
+            WHOLE_FABRIC,
             choices=(OK, *FAULTS),
+        ),
+        Property(
+            "leaf-group",
+            "The first by name of [the host's switches](fabric.md#scheduling-by-topology)",
+            "LLDP",
+            _leaf_group,
+            WHOLE_FABRIC,
+            optional=True,
+        ),
+        Property(
+            "count",
+            "GPUs and accelerators, but no VFs or built-in displays",
+            "PCI bus",
+            lambda vendor: 1,
+            GPU_VENDORS,
+            facts=GPU_FACTS,
+            combine=sum,
+            unit="GPUs",
+        ),
+        Property(
+            "vendor",
+            "`amd`, `nvidia` or `intel`",
+            "PCI bus",
+            str,
+            GPU_VENDORS,
+            facts=GPU_FACTS,
+            spell=lower_case,
+            mixed=MIXED,
+            choices=("amd", "nvidia", "intel"),
+        ),
+        Property(
+            "model",
+            "Such as `mi300x` or `h100`, else the PCI ID",
+            "PCI bus",
+            str,
+            GPU_MODELS,
+            facts=GPU_FACTS,
+            spell=lower_case,
+            mixed=MIXED,
         ),
     )
 }

@@ -13,9 +13,8 @@ from .catalog import CATALOG, Host, Property, item_values
 # It is there, but will never be known. No requirement on it holds, not even a negative one.
 HIDDEN = "hidden from a VM"
 LABEL_PREFIX = "label."
-GPU_VENDORS = ("amd", "nvidia", "intel")
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
-HardwareField = Literal["cpu_count", "cpu_architecture", "memory_gib", "disk_sizes_gb", "gpu_vendors"]
+HardwareField = Literal["cpu_count", "cpu_architecture", "memory_gib", "disk_sizes_gb"]
 
 
 class Key(NamedTuple):
@@ -48,7 +47,7 @@ def _of_catalog(entry: Property, host: Host) -> list[Any]:
     items, unknown = entry.scope.items(host), entry.span(host) if entry.span else None
     if not items:
         return [unknown if items is None else 0 if entry.combine is sum else ""]
-    if entry.is_hidden(host):
+    if entry.is_hidden(host) and not entry.guest_can_read:
         return [HIDDEN]
     values = item_values(entry, items)
     if entry.combine:
@@ -88,6 +87,4 @@ KEYS = {
     "memory.gib": Key(_hardware("memory_gib", lambda gib: [gib]), "number"),
     "disk.count": Key(_hardware("disk_sizes_gb", lambda sizes: [len(sizes)]), "number"),
     "disk.total-gb": Key(_hardware("disk_sizes_gb", lambda sizes: [sum(sizes)]), "number"),
-    "gpu.count": Key(_hardware("gpu_vendors", lambda vendors: [len(vendors)]), "number"),
-    "gpu.vendor": Key(_hardware("gpu_vendors", lambda vendors: vendors or [""]), None, str.lower, GPU_VENDORS),
 }

@@ -9,11 +9,13 @@ from typing import NamedTuple
 from .._errors import names_by_reason
 from .._model import Desired, Facts, Policy, Verdict
 from .catalog import CATALOG, Host, Property, key_pattern
+from .class_syntax import parse_classes
 from .classes import class_key, classify
 from .discovered import discovered_labels, select_properties
+from .fabric import Fabric, fabric_of
 from .health import Health, assess
 
-COUNTS = ("nic.count", "nic.port-count", "nic.bandwidth-mbps")
+COUNTS = ("nic.count", "nic.port-count", "nic.bandwidth-mbps", "fabric.count")
 DRIVER = ("nic.driver-name", "nic.driver-version", "nic.rdma")
 HEALTH_KEYS = ("fabric.health", "fabric.links-up")
 # The class keys that each fault can spoil, besides those of health itself.
@@ -28,10 +30,24 @@ SPOILED_BY = {
 class Judgement(NamedTuple):
     desired: Desired
     classes: dict[str, Verdict]
+    fabric: Fabric
     health: Health
     # The reason for each unknown property.
     unknown: dict[str, str]
     notes: list[str]
+
+
+def policy_of(domain: str, properties: list[str] | None, classes: object, node_labels: dict[str, str]) -> Policy:
+    """With the fabric worked out, and nothing expected of it."""
+    return {
+        "domain": domain,
+        "properties": properties,
+        "classes": parse_classes(classes),
+        "node_labels": node_labels,
+        "fabric": None,
+        "expected_count": None,
+        "expected_links": None,
+    }
 
 
 def given_labels(
@@ -56,7 +72,7 @@ def given_labels(
 def judge(facts: Facts, policy: Policy, health: Health | None = None) -> Judgement:
     """The agent has a health of its own to give, as it remembers the last minutes."""
     node_labels, domain = policy["node_labels"], policy["domain"]
-    host = Host(facts, health or assess(facts, policy))
+    host = Host(facts, fabric_of(facts, policy["fabric"]), health or assess(facts, policy))
     selected = select_properties(policy["properties"])
     discovered = discovered_labels(host, domain, selected)
     verdicts = classify(policy["classes"], host, node_labels)
@@ -68,6 +84,7 @@ def judge(facts: Facts, policy: Policy, health: Health | None = None) -> Judgeme
     unknown = names_by_reason(discovered.unknown.items())
     notes = [
         *facts["warnings"],
+        *filter(None, [host.fabric.note]),
         *(f"Unknown, so left as it is: {', '.join(names)} ({reason})" for reason, names in unknown.items()),
         *(f"{key} is left as it is: a property that it needs is unknown" for key in classes_where(None)),
         *(
@@ -87,7 +104,7 @@ def judge(facts: Facts, policy: Policy, health: Health | None = None) -> Judgeme
         "unasked": [key_pattern([entry for entry in CATALOG.values() if entry not in selected], domain)],
         "spellings": {},
     }
-    return Judgement(desired, verdicts, host.health, discovered.unknown, notes)
+    return Judgement(desired, verdicts, host.fabric, host.health, discovered.unknown, notes)
 
 
 def leaving_alone(desired: Desired, keys: Collection[str]) -> Desired:

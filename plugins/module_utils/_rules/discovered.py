@@ -52,7 +52,7 @@ def discovered_labels(host: Host, domain: str, entries: list[Property]) -> Disco
     result = Discovered({}, [], {}, {})
     cards = host.facts["cards"]
     # Without the model of each card, not even the keys are known.
-    models = None if len(cards) > 1 and not all(card["sku"] for card in cards) else group_by_model(cards)
+    models = None if len(cards) > 1 and not all(card["model"] for card in cards) else group_by_model(cards)
     for entry in entries:
         items = [] if entry.is_hidden(host) else entry.scope.items(host)
         is_blind = items is None or (items and models is None and entry.is_amds and entry.per_model)
@@ -75,7 +75,8 @@ def _add_label(result: Discovered, host: Host, entry: Property, group: Group, do
         result.labels.update({_key(entry, domain, group, name): text for name, text in texts.items()})
         return
     result.keep.extend(_key(entry, "*", group, form) for form in _name_forms(entry))
-    result.unknown[_title(entry)] = _why_unknown(entry, host)
+    if not entry.optional:
+        result.unknown[_title(entry)] = _why_unknown(entry, host)
     known = [value for value in values if value is not None]
     key = _key(entry, domain, group, entry.name)
     if entry.span:
@@ -139,4 +140,4 @@ def _title(entry: Property) -> str:
 
 def _why_unknown(entry: Property, host: Host, *first: str) -> str:
     reasons = [host.health.unknown.get(entry.key), *map(host.facts["unknown"].get, (*first, *entry.facts))]
-    return next(filter(None, reasons), "the cards give no single usable value")
+    return next(filter(None, reasons), "not every card shows it")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from .._model import Card, Facts, Fault, PcieLink, Policy, Port
 from .cards import Span, describe, group_by_model, is_lent, speed_in_mbps
+from .fabric import fabric_of
 from .spelling import as_reported, lower_case
 
 OK = "ok"
@@ -53,8 +54,8 @@ class Link(NamedTuple):
 
 def assess(facts: Facts, policy: Policy, flapping: Collection[str] = ()) -> Health:
     """`flapping` names the interfaces that keep dropping, which one reading cannot show."""
-    cards, silent, unidentified = facts["cards"], facts["unresponsive_cards"], facts["unidentified_count"]
-    expected_count, expected_links = policy["expected_count"] or 0, policy["expected_links"]
+    cards, silent, unidentified, named, _note = fabric_of(facts, policy["fabric"])
+    expected_count, expected_links = max(policy["expected_count"] or 0, named), policy["expected_links"]
     if not (cards or silent or unidentified or expected_count > 0):
         return Health("", [], Span(0, 0), [])
     own = [card for card in cards if not is_lent(card)]
@@ -139,7 +140,7 @@ def _disagreements(cards: list[Card]) -> Iterator[Fault]:
     """Name the cards that differ from the most common value, or all if there is a tie."""
     for group in group_by_model(cards).values():
         # Cards whose SKU is unknown may be of several models.
-        if not group[0]["sku"]:
+        if not group[0]["model"]:
             continue
         readings = [_comparable(card) for card in group]
         for name in sorted({name for reading in readings for name in reading}):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import selectors
+import shutil
 import signal
 import subprocess
 import time
@@ -47,6 +48,13 @@ class Command:
         self.problem = self.problem or problem
         with contextlib.suppress(OSError):
             os.killpg(self.process.pid, signal.SIGKILL)
+
+
+def locate(root: str, name: str, path: str | None = None) -> str | None:
+    if path:
+        return shutil.which(path) or (path if os.path.exists(path) else None)
+    folders = [*os.get_exec_path(), "/usr/sbin"]
+    return shutil.which(name, path=os.pathsep.join(root + folder for folder in folders if os.path.isabs(folder)))
 
 
 def run_together(argvs: list[list[str]], timeout: float) -> list[Command]:

@@ -1,4 +1,4 @@
-"""Join sysfs and nicctl into the facts about one host."""
+"""Join sysfs, nicctl and LLDP into the facts about one host."""
 
 from __future__ import annotations
 
@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from .._errors import AinicError, excerpt
-from .._model import Card, DiscoveryOptions, Facts, Port
-from . import machine, nicctl, pci, sysfs
+from .._model import Card, DiscoveryOptions, Facts, Neighbour, Port
+from . import lldp, machine, nicctl, pci, sysfs
+from .commands import locate
 from .files import read_required, readable
 from .isolation import read_in_child
+from .ports import unread_port
 from .vpd import Nameplate
 
 DISCOVERY_ARGUMENTS = {
@@ -19,7 +21,7 @@ DISCOVERY_ARGUMENTS = {
     "subsystem_ids": {"type": "dict", "default": {}},
 }
 
-# The time for /sys and /proc, on top of nicctl's.
+# The time for /sys, /proc and LLDP, on top of nicctl's.
 SYSFS_SECONDS = 10
 
 
@@ -32,8 +34,13 @@ class Bus(NamedTuple):
     boards: list[pci.Board]
     # The boards that are no DPUs.
     candidates: list[pci.Board]
+    other_rdma_nics: list[pci.Board]
     models: dict[str, Nameplate | None]
     virtual_machine: bool
+
+    @property
+    def nics(self) -> list[pci.Board]:
+        return self.candidates + self.other_rdma_nics
 
 
 class Replies(NamedTuple):
@@ -41,12 +48,14 @@ class Replies(NamedTuple):
 
     nicctl: nicctl.Reply
     nameplates: dict[str, Nameplate]
+    neighbours: dict[str, Neighbour]
     why_no_nicctl: str = ""
     nicctl_error: str | None = None
+    lldp_error: str | None = None
 
 
 NO_REPLY = nicctl.Reply({}, [], [])
-NOT_ASKED = Replies(NO_REPLY, {}, "nicctl has not answered yet")
+NOT_ASKED = Replies(NO_REPLY, {}, {}, "nicctl has not answered yet")
 
 
 def discovery_options(params: Mapping[str, Any]) -> DiscoveryOptions:
@@ -79,12 +88,17 @@ def scan_bus(options: DiscoveryOptions) -> Bus:
     # VFs with no card above them give away a guest whose hypervisor hides its CPU flag.
     only_vfs = bool(boards) and all(board.top in board.virtual_functions for board in boards)
     candidates = [board for board in boards if not pci.is_dpu(board, models)]
-    return Bus(root, cpuinfo, functions, boards, candidates, models, only_vfs or machine.has_hypervisor(cpuinfo))
+    virtual_machine = only_vfs or machine.has_hypervisor(cpuinfo)
+    taken = {address for board in candidates for address in board.addresses}
+    others = pci.find_rdma_boards(
+        [function for function in functions if function.address not in taken], virtual_machine
+    )
+    return Bus(root, cpuinfo, functions, boards, candidates, others, models, virtual_machine)
 
 
 def ask_devices(bus: Bus, options: DiscoveryOptions) -> Replies:
     path = options["nicctl_path"]
-    executable = nicctl.locate(bus.root, path) if bus.candidates and not bus.virtual_machine else None
+    executable = locate(bus.root, "nicctl", path) if bus.candidates and not bus.virtual_machine else None
     reply, error = NO_REPLY, None
     why = "nicctl is not run in a VM" if bus.virtual_machine else f"{path or 'nicctl'} is not installed"
     if executable:
@@ -94,8 +108,12 @@ def ask_devices(bus: Bus, options: DiscoveryOptions) -> Replies:
             reply, why = nicctl.read_cards(executable, options["nicctl_timeout"], bus.boards, recognised, lent), ""
         except AinicError as failure:
             why, error = "nicctl failed", str(failure)
-    unnamed = [b for b in bus.candidates if not all(reply.answers.get(b.top.address, nicctl.Answer()).nameplate)]
-    return Replies(reply, {board.top.address: sysfs.read_nameplate(board) for board in unnamed}, why, error)
+    unnamed = [board for board in bus.nics if not all(reply.answers.get(board.top.address, nicctl.Answer()).nameplate)]
+    nameplates = {board.top.address: sysfs.read_nameplate(board) for board in unnamed}
+    try:
+        return Replies(reply, nameplates, lldp.read_neighbours(bus.root) if bus.nics else {}, why, error)
+    except AinicError as failure:
+        return Replies(reply, nameplates, {}, why, error, f"{failure}, so the cabling is unknown")
 
 
 def read_facts(bus: Bus, replies: Replies) -> Facts:
@@ -133,11 +151,12 @@ def read_facts(bus: Bus, replies: Replies) -> Facts:
         "cards": cards,
         "unresponsive_cards": [card for card in found if card["pci_address"] in reply.unresponsive],
         "unidentified_count": len(unidentified),
+        "other_rdma_nics": [_card(bus, board, replies, slots) for board in bus.other_rdma_nics],
         "virtual_machine": bus.virtual_machine,
         "identity": machine.read_identity(bus.root),
         "hardware": hardware,
         "unknown": unknown,
-        "warnings": sorted(set(warnings)),
+        "warnings": sorted(set(filter(None, [*warnings, replies.lldp_error]))),
         "nicctl_error": replies.nicctl_error,
     }
 
@@ -145,14 +164,19 @@ def read_facts(bus: Bus, replies: Replies) -> Facts:
 def _card(bus: Bus, board: pci.Board, replies: Replies, slots: dict[str, str]) -> Card:
     card = sysfs.read_card(bus.root, board, slots)
     answer = replies.nicctl.answers.get(board.top.address, nicctl.Answer())
-    nameplates = (answer.nameplate, replies.nameplates.get(board.top.address), bus.models.get(board.subsystem))
+    is_amds = board in bus.candidates
+    known = bus.models.get(board.subsystem) if is_amds else None
+    nameplates = (answer.nameplate, replies.nameplates.get(board.top.address), known)
     card["sku"], card["product_name"], card["serial_number"] = (
         next(filter(readable, texts), None) for texts in zip(*filter(None, nameplates))
     )
+    card["model"] = card["sku"] if is_amds else card["model"]
     card["firmware_version"] = answer.firmware_version or card["firmware_version"]
     card["profile"] = answer.profile
     if answer.ports:
         card["ports"] = _join_ports(answer.ports, card["ports"] or [])
+    for port in card["ports"] or []:
+        port["neighbour"] = replies.neighbours.get(port["interface"] or "")
     return card
 
 
@@ -162,7 +186,7 @@ def _join_ports(answers: tuple[nicctl.PortAnswer, ...], seen: list[Port]) -> lis
     ports: list[Port] = []
     for index, answer in enumerate(answers):
         # Where ports and functions do not pair up, the first function stands for all.
-        port = (seen[index if one_each else 0] if seen else sysfs.unread_port(None)).copy()
+        port = (seen[index if one_each else 0] if seen else unread_port(None)).copy()
         if port["link_up"] is None or (port["link_up"] and not one_each):
             port["link_up"] = answer.link_up
         port["name"], port["speed"] = answer.name, answer.speed or (port["speed"] if one_each else None)

@@ -8,14 +8,16 @@ import re
 
 from .._errors import AinicError
 from .._model import Hardware, Identity
-from .files import read_number, read_required, read_text
+from .files import list_folder, read_number, read_required, read_text
 from .pci import Function, read_id
+from .vendors import OTHER_VENDOR, VENDORS, model_in
 
-GPU_VENDORS = {"1002": "amd", "10de": "nvidia", "8086": "intel"}
 GPU_CLASSES = ("03", "1200")  # display controllers, and accelerators such as the MI300
-ATI_BMC_DISPLAYS = ("515e", "4752")  # ES1000 and Rage XL, which share AMD's vendor ID
+# With AMD's vendor ID, but no GPUs: the ES1000 and Rage XL of a BMC, and the graphics of Ryzen and EPYC 4000 CPUs.
+AMD_DISPLAYS = re.compile("515e|4752|1114|13c0|15(06|0e|86|bf|c8|d8|dd|e7)|16(36|38|4[c-f]|81)|190[0-2]")
 DISK_NAMES = re.compile(r"(sd|vd|xvd|hd)[a-z]+|nvme\d+n\d+|mmcblk\d+")
-NOT_BUILT_IN = re.compile(r"/(usb\d+|session\d+|nvme-fabrics)/")  # BMC media, and volumes that come with pods
+# BMC media, and volumes that come over iSCSI, Fibre Channel or NVMe-oF.
+NOT_BUILT_IN = re.compile(r"/(usb\d+|session\d+|rport-[^/]+|nvme-fabrics)/")
 
 
 def read_identity(root: str) -> Identity:
@@ -34,12 +36,14 @@ def has_hypervisor(cpuinfo: str) -> bool:
 
 
 def read_hardware(root: str, cpuinfo: str, functions: list[Function]) -> Hardware:
+    gpus = _gpus(functions)
     return {
-        "cpu_count": len(re.findall(r"^processor\s*:", cpuinfo, re.MULTILINE)) or None,
+        "cpu_count": len(re.findall(r"^processor\s*\d*:", cpuinfo, re.MULTILINE)) or None,
         "cpu_architecture": os.uname().machine,
         "memory_gib": _memory_gib(root),
         "disk_sizes_gb": _disk_sizes_gb(root),
-        "gpu_vendors": _gpu_vendors(functions),
+        "gpu_vendors": None if gpus is None else [vendor for vendor, _model in gpus],
+        "gpu_models": None if gpus is None else [model for _vendor, model in gpus],
     }
 
 
@@ -48,10 +52,14 @@ def _memory_gib(root: str) -> int | None:
 
     Firmware and kernel keep about 2%. Steps of 3 to 6% undo that and still show a missing module.
     """
-    total = re.search(r"^MemTotal:\s*([1-9]\d*) kB", read_text(f"{root}/proc/meminfo") or "", re.MULTILINE)
-    if not total:
+    nodes = f"{root}/sys/devices/system/node"
+    # A GPU's memory can be online as a NUMA node with no CPU.
+    of_devices = [name for name in list_folder(nodes) or [] if read_text(f"{nodes}/{name}/cpulist") == ""]
+    paths = [f"{root}/proc/meminfo", *(f"{nodes}/{name}/meminfo" for name in of_devices)]
+    totals = [int(found[1]) for path in paths if (found := re.search(r"MemTotal:\s*(\d+) kB", read_text(path) or ""))]
+    if len(totals) < len(paths) or totals[0] <= sum(totals[1:]):
         return None
-    gib = int(total[1]) / 2**20
+    gib = (totals[0] - sum(totals[1:])) / 2**20
     step = max(1, 2 ** math.floor(math.log2(gib)) // 16)
     return int(math.ceil(gib / step) * step)
 
@@ -61,7 +69,7 @@ def _disk_sizes_gb(root: str) -> list[int] | None:
     try:
         for name in sorted(filter(DISK_NAMES.fullmatch, os.listdir(f"{root}/sys/block"))):
             disk = f"{root}/sys/block/{name}"
-            if NOT_BUILT_IN.search(os.readlink(disk)) or read_number(f"{disk}/removable"):
+            if not _is_built_in(disk) or read_number(f"{disk}/removable"):
                 continue
             sizes.append(round(int(read_required(f"{disk}/size")) * 512 / 10**9))
     except (OSError, ValueError, AinicError):
@@ -69,16 +77,28 @@ def _disk_sizes_gb(root: str) -> list[int] | None:
     return [size for size in sizes if size]
 
 
-def _gpu_vendors(functions: list[Function]) -> list[str] | None:
+def _is_built_in(disk: str) -> bool:
+    place = os.readlink(disk)
+    if "/nvme-subsystem/" not in place:
+        return not NOT_BUILT_IN.search(place)
+    # Local and remote drives both sit here. Their controllers, which are beside them, know which.
+    controllers = [name for name in os.listdir(f"{disk}/..") if re.fullmatch(r"nvme\d+", name)]
+    return any(read_required(f"{disk}/../{name}/transport") == "pcie" for name in controllers)
+
+
+def _gpus(functions: list[Function]) -> list[tuple[str, str]] | None:
+    """The vendor and the model of each."""
+    gpus = []
     try:
-        return [GPU_VENDORS[function.vendor] for function in functions if _is_gpu(function)]
+        for function in functions:
+            vendor = VENDORS.get(function.vendor, OTHER_VENDOR)
+            if not vendor.gpus or not read_id(f"{function.path}/class").startswith(GPU_CLASSES):
+                continue
+            device = read_id(f"{function.path}/device")
+            in_intel_cpu = function.vendor == "8086" and function.address.startswith("0000:00:")
+            is_display = in_intel_cpu or (function.vendor == "1002" and AMD_DISPLAYS.fullmatch(device))
+            if not (is_display or os.path.lexists(f"{function.path}/physfn")):
+                gpus.append((vendor.name, model_in(vendor.gpus, device) or f"{function.vendor}-{device}"))
     except AinicError:
         return None
-
-
-def _is_gpu(function: Function) -> bool:
-    if function.vendor not in GPU_VENDORS or not read_id(f"{function.path}/class").startswith(GPU_CLASSES):
-        return False
-    built_into_cpu = function.vendor == "8086" and function.address.startswith("0000:00:")
-    bmc_display = function.vendor == "1002" and read_id(f"{function.path}/device") in ATI_BMC_DISPLAYS
-    return not (built_into_cpu or bmc_display or os.path.lexists(f"{function.path}/physfn"))
+    return gpus

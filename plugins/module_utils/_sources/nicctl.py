@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-import shutil
 from typing import Any, NamedTuple
 
 from .._errors import AinicError, excerpt
@@ -45,13 +44,6 @@ class Reply(NamedTuple):
     # Devices of unknown ID that nicctl does not list.
     disowned: list[str]
     why_no_profile: str = ""
-
-
-def locate(root: str, path: str | None) -> str | None:
-    if path:
-        return shutil.which(path) or (path if os.path.exists(path) else None)
-    folders = [*os.get_exec_path(), "/usr/sbin"]
-    return shutil.which("nicctl", path=os.pathsep.join(root + folder for folder in folders if os.path.isabs(folder)))
 
 
 def read_cards(

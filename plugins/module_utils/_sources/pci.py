@@ -1,4 +1,4 @@
-"""Find Pensando boards on the PCI bus, and tell AI NICs from DPUs."""
+"""Find the cards on the PCI bus, and tell AI NICs from DPUs."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from .._errors import AinicError, excerpt
 from .files import list_folder, read_required, read_text
+from .vendors import OTHER_VENDOR, PENSANDO, VENDORS, model_in
 from .vpd import Nameplate
 
-PENSANDO = "1dd8"
 PHYSICAL_FUNCTION = "1002"
 VIRTUAL_FUNCTION = "1003"
 
@@ -27,13 +27,15 @@ class Function(NamedTuple):
 
 
 class Board(NamedTuple):
-    """The topmost Pensando function and all below it."""
+    """The functions of one card. Of Pensando's, the topmost and all below it."""
 
     top: Function
     addresses: list[str]
     physical_functions: list[Function]
     virtual_functions: list[Function]
     subsystem: str
+    # That of its network functions.
+    device: str
 
     @property
     def network_functions(self) -> list[Function]:
@@ -80,7 +82,35 @@ def _board(top: Function, functions: list[Function]) -> Board:
     physical = [function for function in functions if devices[function] == PHYSICAL_FUNCTION]
     virtual = [function for function in functions if devices[function] == VIRTUAL_FUNCTION]
     subsystem = read_id(f"{(physical or virtual or functions)[0].path}/subsystem_device")
-    return Board(top, [function.address for function in functions], physical, virtual, subsystem)
+    device = PHYSICAL_FUNCTION if physical or not virtual else VIRTUAL_FUNCTION
+    return Board(top, [function.address for function in functions], physical, virtual, subsystem, device)
+
+
+def find_rdma_boards(functions: list[Function], virtual_machine: bool) -> list[Board]:
+    """For other vendors, a card is a PCI device with its functions. What is below it, such as GPUs, is not the card."""
+    with_rdma = [function for function in functions if os.path.isdir(f"{function.path}/infiniband")]
+    vendors = {*(function.vendor for function in with_rdma), *(key for key in VENDORS if VENDORS[key].nics)}
+    ids = {f: (f.vendor, read_id(f"{f.path}/device")) for f in functions if f.vendor in vendors}
+    # A function that is bonded, or has lost its driver, shows no RDMA device, but its like does.
+    shown = {ids[function] for function in with_rdma}
+    members: dict[str, list[Function]] = {}
+    virtual: dict[str, list[Function]] = {}
+    for function, (vendor, device) in ids.items():
+        if os.path.islink(f"{function.path}/physfn"):
+            virtual.setdefault(os.path.basename(os.readlink(f"{function.path}/physfn")), []).append(function)
+        elif (vendor, device) in shown or model_in(VENDORS.get(vendor, OTHER_VENDOR).nics, device):
+            members.setdefault(function.address if virtual_machine else function.address[:-2], []).append(function)
+    return [
+        Board(
+            group[0],
+            [function.address for function in group],
+            group,
+            [vf for function in group for vf in virtual.get(function.address, [])],
+            read_id(f"{group[0].path}/subsystem_device"),
+            ids[group[0]][1],
+        )
+        for group in members.values()
+    ]
 
 
 def known_models(additions: dict[str, object]) -> dict[str, Nameplate | None]:

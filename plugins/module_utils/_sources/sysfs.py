@@ -6,12 +6,12 @@ import os
 import re
 from typing import NamedTuple
 
-from .._model import PASSTHROUGH_DRIVERS, Card, PcieLink, Port
+from .._model import PASSTHROUGH_DRIVERS, Card, PcieLink
 from .files import list_folder, read_number, read_text, readable
 from .pci import Board, Function
+from .ports import find_interfaces, read_link_layer, read_ports
+from .vendors import OTHER_VENDOR, RDMA_MODULES, VENDORS, model_in
 from .vpd import Nameplate, read_vpd
-
-LINK_UP = {"up": True, "down": False, "lowerlayerdown": False}
 
 
 def read_card(root: str, board: Board, slots: dict[str, str]) -> Card:
@@ -19,10 +19,15 @@ def read_card(root: str, board: Board, slots: dict[str, str]) -> Card:
     drivers = {function: read_driver(function) for function in board.network_functions}
     own = [function for function, driver in drivers.items() if driver not in PASSTHROUGH_DRIVERS]
     driver = drivers[(own or list(drivers))[0]] if drivers else None
-    firmware = _firmware(board)
+    firmware, vendor = _firmware(board), VENDORS.get(board.top.vendor, OTHER_VENDOR)
     return {
         "pci_address": board.top.address,
+        "pci_functions": [function.address for function in drivers],
+        "pci_id": f"{board.top.vendor}:{board.device}",
         "slot": slots.get(board.top.address.rpartition(".")[0]),
+        "vendor": vendor.name or board.top.vendor,
+        "model": model_in(vendor.nics, board.device) or f"{board.top.vendor}-{board.device}",
+        "link_layer": next(filter(None, map(read_link_layer, drivers)), None),
         "subsystem_id": board.subsystem,
         "sku": None,
         "product_name": None,
@@ -30,11 +35,11 @@ def read_card(root: str, board: Board, slots: dict[str, str]) -> Card:
         "firmware_version": firmware,
         "driver_firmware_version": firmware,
         "profile": None,
-        "ports": [_port(*pair) for pair in drivers.items()] or None,
+        "ports": [port for pair in drivers.items() for port in read_ports(*pair)] or None,
         "driver_name": driver,
         "driver_version": _driver_version(root, own[0]) if own and driver else None if driver is None else "",
         "vf_count": len(board.virtual_functions),
-        "rdma_devices": _rdma_devices(root, own) if own and driver else None if driver is None else [],
+        "rdma_devices": _rdma_devices(root, own, driver) if own and driver else None if driver is None else [],
         "numa_node": read_number(f"{board.top.path}/numa_node"),
         "pcie_link": _pcie_link(board.top.path),
     }
@@ -68,20 +73,16 @@ class Glance(NamedTuple):
 
 
 def glance(root: str, boards: list[Board]) -> Glance:
-    seen = Glance([list_folder(f"{root}/sys/bus/pci/devices"), os.path.exists(f"{root}/sys/module/ionic_rdma")], {})
+    modules = [os.path.exists(f"{root}/sys/module/{module}") for module in RDMA_MODULES.values()]
+    seen = Glance([list_folder(f"{root}/sys/bus/pci/devices"), modules], {})
     for board in boards:
         seen.texts.extend(read_text(f"{board.top.path}/current_link_{name}") for name in ("speed", "width"))
         for function in board.network_functions:
-            interfaces = list_folder(f"{function.path}/net")
-            seen.texts.extend((read_driver(function), interfaces, list_folder(f"{function.path}/infiniband")))
-            for interface in (interfaces or [])[:1]:
-                seen.texts.append(read_text(f"{function.path}/net/{interface}/operstate"))
-                seen.drops[interface] = read_number(f"{function.path}/net/{interface}/carrier_down_count")
+            seen.texts.extend((read_driver(function), list_folder(f"{function.path}/infiniband")))
+            for interface in find_interfaces(function) or []:
+                seen.texts.append(interface.link_up())
+                seen.drops[interface.name] = interface.drops()
     return seen
-
-
-def unread_port(name: str | None) -> Port:
-    return {"name": name, "speed": None, "link_up": None, "interface": None, "held_by_pod": False}
 
 
 def _firmware(board: Board) -> str | None:
@@ -89,20 +90,6 @@ def _firmware(board: Board) -> str | None:
         for device in list_folder(f"{function.path}/infiniband") or []:
             return readable(read_text(f"{function.path}/infiniband/{device}/fw_ver"))
     return None
-
-
-def _port(function: Function, driver: str | None) -> Port:
-    interfaces = list_folder(f"{function.path}/net")
-    port = unread_port(function.address)
-    if not interfaces:
-        port["held_by_pod"] = interfaces is not None and bool(driver)
-        return port
-    interface = f"{function.path}/net/{interfaces[0]}"
-    port["name"] = port["interface"] = interfaces[0]
-    port["link_up"] = LINK_UP.get(read_text(f"{interface}/operstate") or "")
-    mbps = read_number(f"{interface}/speed") if port["link_up"] else None
-    port["speed"] = f"{mbps / 1000:g}G" if mbps else None
-    return port
 
 
 def _driver_version(root: str, function: Function) -> str | None:
@@ -114,13 +101,12 @@ def _driver_version(root: str, function: Function) -> str | None:
     return read_text(f"{root}/proc/sys/kernel/osrelease") or None
 
 
-def _rdma_devices(root: str, functions: list[Function]) -> list[str] | None:
+def _rdma_devices(root: str, functions: list[Function], driver: str) -> list[str] | None:
     listings = [list_folder(f"{function.path}/infiniband") for function in functions]
     devices = [device for listing in listings for device in listing or []]
     # A device that was moved into a pod is hidden, so only a missing driver proves that there is none.
-    if not devices and (None in listings or os.path.exists(f"{root}/sys/module/ionic_rdma")):
-        return None
-    return devices
+    is_unloaded = driver in RDMA_MODULES and not os.path.exists(f"{root}/sys/module/{RDMA_MODULES[driver]}")
+    return devices if devices or (is_unloaded and None not in listings) else None
 
 
 def _pcie_link(path: str) -> PcieLink | None:

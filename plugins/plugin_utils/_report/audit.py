@@ -3,77 +3,42 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TypedDict
 
-from ...module_utils._model import Card, Fault, Hardware, Verdict
+from ...module_utils._rules.health import fault
 from .._records import ClusterOutcome, Outcome
+from .baseline import Baseline, changes_since
+from .cabling import miscabled
 from .findings import findings_of, notes_on
+from .model import FORMAT_VERSION, AuditedHost, Finding, Report, fabric_cards
 
-FORMAT_VERSION = 1
 CLASS_STATES = {True: "members", False: "missed", None: "unknown"}
 
 
-class Finding(Fault):
-    host: str | None
-
-
-class Coverage(TypedDict):
-    hosts_not_compared: list[str]
-    hosts_without_node: list[str]
-    nodes_without_host: list[dict[str, str]]
-
-
-class AuditedHost(TypedDict):
-    name: str
-    node: str | None
-    cluster: str | None
-    error: str | None
-    virtual_machine: bool | None
-    hardware: Hardware | None
-    health: str | None
-    cards: list[Card]
-    unresponsive_cards: list[Card]
-    unknown: dict[str, str]
-    labels: dict[str, str]
-    classes: dict[str, Verdict]
-
-
-class Report(TypedDict):
-    format_version: int
-    findings: list[Finding]
-    notes: list[Finding]
-    # How many cards run each version.
-    firmware: dict[str, int]
-    classes: dict[str, dict[str, list[str]]]
-    coverage: Coverage
-    hosts: list[AuditedHost]
-
-
-def build_report(outcomes: dict[str, Outcome], clusters: list[ClusterOutcome]) -> Report:
+def build_report(
+    outcomes: dict[str, Outcome], clusters: list[ClusterOutcome], baseline: Baseline | None = None
+) -> Report:
     """The same fleet always gives the same report, in however many batches it was read."""
     outcomes = dict(sorted(outcomes.items()))
     hosts = [_host(name, outcome) for name, outcome in outcomes.items()]
+    changes = [change for host in hosts for change in changes_since(baseline, host)] if baseline else []
     problems = sorted({f"{cluster['name']}: {cluster['error']}" for cluster in clusters if cluster["error"]})
-    findings: list[Finding] = [
-        {"kind": "cluster-unreadable", "host": None, "card": None, "detail": text} for text in problems
+    findings: list[Finding] = [{**fault("cluster-unreadable", None, text), "host": None} for text in problems]
+    findings += [{**finding, "host": name} for name, outcome in outcomes.items() for finding in findings_of(outcome)]
+    findings += miscabled(hosts)
+    findings += [
+        {"kind": change["kind"], "host": change["host"], "card": change["card"], "detail": change["detail"]}
+        for change in changes
+        if change["kind"] == "card-gone"
     ]
-    for name, outcome in outcomes.items():
-        findings += [{**finding, "host": name} for finding in findings_of(outcome)]
-    classes: dict[str, dict[str, list[str]]] = {}
-    for host in hosts:
-        for name, verdict in host["classes"].items():
-            members = classes.setdefault(name, {state: [] for state in CLASS_STATES.values()})
-            members[CLASS_STATES[verdict["member"]]].append(host["name"])
-    cards = [card for host in hosts for card in (*host["cards"], *host["unresponsive_cards"])]
-    firmware = Counter(card["firmware_version"] or "unknown" for card in cards)
+    firmware = Counter(card["firmware_version"] or "unknown" for host in hosts for card in fabric_cards(host))
     unclaimed = {(cluster["name"], node) for cluster in clusters for node in cluster["unclaimed_nodes"]}
     unclaimed -= {(host["cluster"], host["node"]) for host in hosts}
-    return {
+    report: Report = {
         "format_version": FORMAT_VERSION,
-        "findings": findings,
-        "notes": [{**note, "host": host["name"]} for host in hosts for note in notes_on(host["cards"])],
+        "findings": sorted(findings, key=lambda finding: finding["host"] or ""),
+        "notes": [{**note, "host": host["name"]} for host in hosts for note in notes_on(fabric_cards(host))],
         "firmware": dict(sorted(firmware.items())),
-        "classes": dict(sorted(classes.items())),
+        "classes": _classes(outcomes),
         "coverage": {
             "hosts_not_compared": [host["name"] for host in hosts if not host["cluster"]],
             "hosts_without_node": [host["name"] for host in hosts if host["cluster"] and not host["node"]],
@@ -81,6 +46,20 @@ def build_report(outcomes: dict[str, Outcome], clusters: list[ClusterOutcome]) -
         },
         "hosts": hosts,
     }
+    return report if baseline is None else {**report, "changes": changes}
+
+
+def _classes(outcomes: dict[str, Outcome]) -> dict[str, dict[str, list[str]]]:
+    reports = {host: outcome["report"] for host, outcome in outcomes.items()}
+    defined = {h: r["classes"] if r["status"] == "read" else r["class_names"] for h, r in reports.items()}
+    names = sorted({name for own in defined.values() for name in own or ()})
+    classes: dict[str, dict[str, list[str]]] = {name: {state: [] for state in CLASS_STATES.values()} for name in names}
+    for host, report in reports.items():
+        for name in names if defined[host] is None else defined[host] or ():
+            classes[name][
+                CLASS_STATES[report["classes"][name]["member"] if report["status"] == "read" else None]
+            ].append(host)
+    return classes
 
 
 def _host(name: str, outcome: Outcome) -> AuditedHost:
@@ -97,6 +76,8 @@ def _host(name: str, outcome: Outcome) -> AuditedHost:
         "health": read["health"] if read else None,
         "cards": facts["cards"] if facts else [],
         "unresponsive_cards": facts["unresponsive_cards"] if facts else [],
+        "other_rdma_nics": facts["other_rdma_nics"] if facts else [],
+        "fabric_cards": read["evidence"]["fabric_cards"] if read and read["evidence"] else [],
         "unknown": facts["unknown"] if facts else {},
         "labels": read["labels"] if read else {},
         "classes": read["classes"] if read else {},

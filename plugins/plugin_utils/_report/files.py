@@ -8,9 +8,11 @@ import json
 import os
 
 from ...module_utils._atomic import update_file
-from .audit import Report
-from .page import render_page
+from ...module_utils._rules.cards import describe_neighbour
+from .model import Report, all_cards
+from .page import LINK_STATES, render_page
 
+JSON_REPORT = "report.json"
 CARD_COLUMNS = (
     "pci_address",
     "sku",
@@ -24,11 +26,11 @@ CARD_COLUMNS = (
     "numa_node",
 )
 LINK_COLUMNS = ("speed_gts", "width", "max_speed_gts", "max_width")
-LINK_STATES = {True: "up", False: "down", None: "unknown"}
+PLACE_COLUMNS = ("model", "in_fabric", "slot", "interfaces", "neighbours")
 
 
 def write_reports(report: Report, folder: str) -> list[str]:
-    renderers = {"report.html": render_page, "report.json": render_json, "cards.csv": render_csv}
+    renderers = {"report.html": render_page, JSON_REPORT: render_json, "cards.csv": render_csv}
     paths = []
     for name, render in renderers.items():
         paths.append(os.path.join(folder, name))
@@ -44,9 +46,11 @@ def render_csv(report: Report) -> str:
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
     pcie_columns = [f"pcie_{column}" for column in LINK_COLUMNS]
-    writer.writerow(["host", "node", *CARD_COLUMNS, "port_speeds", "links", "rdma_devices", *pcie_columns])
+    writer.writerow(
+        ["host", "node", *CARD_COLUMNS, "port_speeds", "links", "rdma_devices", *pcie_columns, *PLACE_COLUMNS]
+    )
     for host in report["hosts"]:
-        for card in host["cards"]:
+        for card in all_cards(host):
             ports = card["ports"] or []
             cells = [
                 host["name"],
@@ -56,6 +60,11 @@ def render_csv(report: Report) -> str:
                 " ".join(LINK_STATES[port["link_up"]] for port in ports),
                 " ".join(card["rdma_devices"] or []),
                 *(card["pcie_link"] and card["pcie_link"].get(column) for column in LINK_COLUMNS),
+                card["model"],
+                card["pci_address"] in host["fabric_cards"],
+                card["slot"],
+                " ".join(port["interface"] or "unknown" for port in ports),
+                "; ".join(map(describe_neighbour, ports)),
             ]
             writer.writerow(map(_as_text, cells))
     return text.getvalue()

@@ -17,6 +17,8 @@ FINDING_KINDS = {
     "host-unreadable": "A host could not be read",
     "node-unusable": "A host could not be compared with its Node",
     **FAULTS,
+    "miscabled": "A cable goes to the wrong switch",
+    "card-gone": "A card of the baseline is gone",
     "agent-stopped": "The agent is not keeping the labels true",
     "firmware-unexpected": "A card runs other firmware than expected",
     "firmware-mismatch": "nicctl and the driver disagree on the firmware",
@@ -42,7 +44,10 @@ def findings_of(outcome: Outcome) -> Iterator[Fault]:
     if report["status"] == "failed" or not report["evidence"]:
         return
     evidence = report["evidence"]
-    cards, expected, unknown = evidence["facts"]["cards"], evidence["expected_firmware"], dict(evidence["unknown"])
+    facts, expected, unknown = evidence["facts"], evidence["expected_firmware"], dict(evidence["unknown"])
+    cards = [
+        card for card in facts["cards"] + facts["other_rdma_nics"] if card["pci_address"] in evidence["fabric_cards"]
+    ]
     yield from report["faults"]
     if evidence["agent_problem"]:
         yield fault("agent-stopped", None, evidence["agent_problem"])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Sequence, Sized
 from typing import TypedDict
 
 from ...module_utils._errors import first_few, names_by_reason
@@ -11,8 +11,8 @@ from ...module_utils._model import ClusterResult
 from ...module_utils._rules.classes import class_key
 from .._credentials import CONTROLLER
 from .._records import Cluster, ClusterOutcome, Outcome, errors_of
-from .audit import Finding, Report
 from .changes import MOST_LINES, as_summary, why_missed
+from .model import Finding, Report, fabric_cards
 
 MOST_NAMES = 8
 
@@ -48,7 +48,7 @@ def _count(items: Sized, noun: str) -> str:
     return f"{len(items)} {noun}{'' if len(items) == 1 else 's'}"
 
 
-def _by_kind(heading: str, findings: list[Finding], verbose: bool) -> list[str]:
+def _by_kind(heading: str, findings: Sequence[Finding], verbose: bool) -> list[str]:
     """One line for each kind, with its first case as an example."""
     lines = []
     for kind in sorted({finding["kind"] for finding in findings if finding["host"]}):
@@ -126,10 +126,11 @@ def summarize_labelling(
 
 def summarize_audit(report: Report, clusters: list[ClusterOutcome], paths: list[str], verbose: bool) -> AuditSummary:
     hosts, findings, coverage = report["hosts"], report["findings"], report["coverage"]
-    cards = [card for host in hosts for card in (*host["cards"], *host["unresponsive_cards"])]
+    cards = [card for host in hosts for card in fabric_cards(host)]
     lines = [f"Audit: {_count(hosts, 'host')}, {_count(cards, 'card')}, {_count(findings, 'finding')}"]
     lines += [cluster["line"] for cluster in clusters]
     lines += _by_kind("FINDING", findings, verbose) + _by_kind("Note", report["notes"], verbose)
+    lines += _by_kind("Change", report.get("changes", []), verbose)
     versions = [f"{version} on {count}" for version, count in report["firmware"].items()]
     lines += [f"Cards by firmware: {_names(versions, verbose)}"] if versions else []
     for name, members in report["classes"].items():

@@ -86,6 +86,9 @@ argument_specs:
       ainic_agent_kubeconfig:
         description: The path on the host of the agent's kubeconfig. By default, the kubelet's.
         type: str
+      ainic_fabric:
+        description: The cards that make the fabric, as a list of PCI IDs such as V(15b3:1021) or of PCI addresses.
+        type: raw
       ainic_expected_count:
         description: The least number of cards that the host should have. Fewer is the fault V(too-few-cards).
         type: int
@@ -99,6 +102,9 @@ argument_specs:
         description: For the audit, whether to compare the host with its Node.
         type: bool
         default: true
+      ainic_baseline:
+        description: For the audit, an earlier C(report.json) on the controller to compare the cards with.
+        type: str
       ainic_report_dir:
         description: For the audit, the folder on the controller that gets the reports.
         type: str

@@ -69,7 +69,9 @@ def test_a_host_without_cards_meets_no_per_card_requirement(read):
 
 def test_what_a_vm_cannot_see_is_not_taken_for_absent(read):
     facts = read(Host("h", cards(2), vm=True))
-    assert member(facts, "nic.firmware-version", "NotIn", "1.0") is member(facts, "nic.count", "DoesNotExist") is False
+    assert member(facts, "nic.profile", "NotIn", "x") is member(facts, "nic.count", "DoesNotExist") is False
+    for key in ("nic.firmware-version", "fabric.firmware-version"):
+        assert [member(facts, key, "Gte", f"1.117.5-a-{build}") for build in (45, 77)] == [True, False]
     assert member(facts, "nic.driver-name", "In", "ionic") is True
 
 

@@ -9,6 +9,7 @@ from plugins.module_utils._publish.plan import matches_glob
 from plugins.module_utils._rules.catalog import CATALOG, key_pattern
 from plugins.module_utils._rules.catalog import Host as Judged
 from plugins.module_utils._rules.discovered import discovered_labels, select_properties
+from plugins.module_utils._rules.fabric import fabric_of
 from plugins.module_utils._rules.health import assess
 from plugins.module_utils._rules.spelling import as_reported, lower_case
 from tests.lab.expected import pollara_labels
@@ -40,7 +41,9 @@ def is_catalog_key(key, domain):
 
 
 def labels_of(facts, properties=None, domain="amd.com"):
-    return discovered_labels(Judged(facts, assess(facts, POLICY)), domain, select_properties(properties))
+    return discovered_labels(
+        Judged(facts, fabric_of(facts, None), assess(facts, POLICY)), domain, select_properties(properties)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +52,12 @@ def as_facts(tmp_path_factory):
     (usual,) = facts["cards"]
 
     def complete(card):
-        return {**usual, **card, "ports": card["ports"] and [{**usual["ports"][0], **port} for port in card["ports"]]}
+        return {
+            **usual,
+            **card,
+            "model": card["sku"],
+            "ports": card["ports"] and [{**usual["ports"][0], **port} for port in card["ports"]],
+        }
 
     return lambda some_cards, vm=False: {**facts, "cards": list(map(complete, some_cards)), "virtual_machine": vm}
 

@@ -107,4 +107,8 @@ def test_an_unknown_value_goes_only_if_the_known_facts_contradict_it(read, some,
     desired = judged(read(Host("h", some, has_nicctl=False))).desired
     request = {"host": "h", "owner": "a", "state": "present", "desired": desired, "allowed": []}
     losses = find_losses(State(before, {"a": Record(frozenset(before))}), request)
-    assert losses.keys == losses.urgent == {f"amd.com/nic.{name}" for name in gone}
+    assert (
+        losses.keys
+        == losses.urgent
+        == {key for key in before if key.rpartition("nic.")[2].removeprefix("fabric.nicfleet/") in gone}
+    )

@@ -5,6 +5,7 @@ import pytest
 
 from plugins.module_utils._errors import AinicError
 from tests.lab.hosts import KERNEL, Card, Host, cards, dpu, other_model
+from tests.lab.rdma_nics import Nic
 
 
 def function_file(host, name, offset=3):
@@ -17,7 +18,12 @@ def test_a_card_is_read_in_both_pci_layouts(read, single_bridge):
     assert facts["cards"] == [
         {
             "pci_address": "0000:11:00.0",
+            "pci_functions": ["0000:13:00.3" if single_bridge else "0000:14:00.0"],
+            "pci_id": "1dd8:1002",
             "slot": "1",
+            "vendor": "amd",
+            "model": "POLLARA-1Q400P",
+            "link_layer": "ethernet",
             "subsystem_id": "5201",
             "sku": "POLLARA-1Q400P",
             "product_name": "POLLARA 1x400G QSFP112",
@@ -26,7 +32,15 @@ def test_a_card_is_read_in_both_pci_layouts(read, single_bridge):
             "driver_firmware_version": "1.117.5-a-56",
             "profile": "pf1_vf1",
             "ports": [
-                {"name": "eth1/1", "speed": "100G", "link_up": True, "interface": "benic0p0", "held_by_pod": False}
+                {
+                    "name": "eth1/1",
+                    "speed": "100G",
+                    "link_up": True,
+                    "interface": "benic0p0",
+                    "held_by_pod": False,
+                    "mac": "02:00:00:00:00:01",
+                    "neighbour": None,
+                }
             ],
             "driver_name": "ionic",
             "driver_version": "25.06.4.001",
@@ -131,11 +145,12 @@ def test_an_unreadable_pci_id_fails_the_host(read, tmp_path, name, damage):
 
 
 def test_no_single_lost_file_gives_a_wrong_value(read, tmp_path):
-    host = Host("h", [Card(vfs=1)], has_nicctl=False, gpus=1).build(tmp_path)
+    host = Host("h", [Card(vfs=1)], nics=[Nic(infiniband=True), Nic()], has_nicctl=False, gpus=1).build(tmp_path)
     whole = read(host)
 
     def agrees(found, right):
         if isinstance(found, dict):
+            right = {key: value for key, value in right.items() if key != "name"}  # An unread port goes by its address.
             return all(agrees(found[key], right[key]) for key in right)
         if isinstance(found, list):
             return len(found) == len(right) and all(map(agrees, found, right))
@@ -152,6 +167,7 @@ def test_no_single_lost_file_gives_a_wrong_value(read, tmp_path):
             pass
         else:
             assert agrees(facts["cards"], whole["cards"]), path
+            assert agrees(facts["other_rdma_nics"], whole["other_rdma_nics"]), path
             assert agrees(facts["hardware"], whole["hardware"]), path
         path.write_bytes(content)
 

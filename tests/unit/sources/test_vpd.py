@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils._sources.vpd import read_vpd
-from tests.lab.hosts import vpd_bytes
+from tests.lab.pollara import vpd_bytes
 
 WHOLE = {"product_name": "Card PN SN", "sku": "SKU-1", "serial_number": "S1"}
 VPD = vpd_bytes(*WHOLE.values())

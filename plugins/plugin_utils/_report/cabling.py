@@ -1,0 +1,68 @@
+"""Find cables that go to another switch than on the hosts around them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Optional
+
+from ...module_utils._rules.cards import describe_neighbour
+from ...module_utils._rules.health import fault
+from .model import AuditedHost, Finding, fabric_cards
+
+# The switch of each port of each card, in PCI order.
+Cabling = tuple[tuple[Optional[str], ...], ...]
+
+
+def miscabled(hosts: list[AuditedHost]) -> list[Finding]:
+    cablings = {host["name"]: _cabling(host) for host in hosts}
+    # Most hosts are cabled like many others, so each way of cabling is compared only once.
+    tally = Counter(cablings.values())
+    by_switch: dict[str, set[Cabling]] = {}
+    for cabling in tally:
+        for switch in _switches(cabling):
+            by_switch.setdefault(switch, set()).add(cabling)
+    wrong = {cabling: _wrong_ports(cabling, tally, by_switch) for cabling in tally}
+
+    findings: list[Finding] = []
+    for host in hosts:
+        for (card_index, port_index), right in wrong[cablings[host["name"]]].items():
+            card = fabric_cards(host)[card_index]
+            port = (card["ports"] or [])[port_index]
+            findings.append(
+                {
+                    **fault(
+                        "miscabled", card, f"is cabled to {describe_neighbour(port)}, and should be to {right}", port
+                    ),
+                    "host": host["name"],
+                }
+            )
+    return findings
+
+
+def _cabling(host: AuditedHost) -> Cabling:
+    ports = [card["ports"] or [] for card in fabric_cards(host)]
+    return tuple(tuple(port["neighbour"]["switch"] if port["neighbour"] else None for port in own) for own in ports)
+
+
+def _switches(cabling: Cabling) -> list[str]:
+    return [switch for card in cabling for switch in card if switch]
+
+
+def _wrong_ports(
+    cabling: Cabling, tally: Counter[Cabling], by_switch: dict[str, set[Cabling]]
+) -> dict[tuple[int, int], str]:
+    switches = _switches(cabling)
+    shared = Counter(other for switch in switches for other in by_switch[switch])
+    # On a host that has lost a card, the later ones have moved up, so only hosts of one shape are compared.
+    shape = list(map(len, cabling))
+    peers = [other for other, count in shared.items() if 2 * count > len(switches) and list(map(len, other)) == shape]
+    wrong = {}
+    for card, ports in enumerate(cabling):
+        for port, switch in enumerate(ports):
+            votes: Counter[str] = Counter()
+            for peer in peers if switch else ():
+                votes.update({vote: tally[peer]} if (vote := peer[card][port]) else {})
+            for usual, count in votes.most_common(1):
+                if usual != switch and 2 * count > sum(votes.values()):
+                    wrong[card, port] = usual
+    return wrong

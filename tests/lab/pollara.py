@@ -1,0 +1,137 @@
+"""Simulated AMD cards. The field names and PCI layouts follow AMD's published output. The serials are invented."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+
+
+@dataclass
+class Card:
+    sku: str = "POLLARA-1Q400P"
+    product: str = "POLLARA 1x400G QSFP112"
+    firmware: str = "1.117.5-a-56"
+    profile: str = "pf1_vf1"
+    speeds: tuple = ("400G",)
+    # For all ports, or for each.
+    link_up: bool | tuple = True
+    drops: int = 1
+    held_by_pod: bool = False
+    subsystem: str = "5201"
+    driver: str = "ionic"
+    vfs: int = 0
+    rdma: bool = True
+    vpd: bool = True
+    pcie_width: int = 16
+    pcie_speed: int = 32
+    slot_width: int = 16
+    slot_speed: int = 32
+    # The second known layout has all functions below one downstream port.
+    single_bridge: bool = False
+    listed: bool = True
+    serial: str = ""
+    # What lldpd hears on each of its ports.
+    switch: str = ""
+
+    def is_up(self, port):
+        return self.link_up[port] if isinstance(self.link_up, tuple) else self.link_up
+
+
+def cards(count, **fields):
+    return [Card(**fields) for _index in range(count)]
+
+
+def dpu(**fields):
+    return Card(**{"sku": "DSC3-2Q400", "product": "Salina DPU", "subsystem": "5200", "listed": False, **fields})
+
+
+def other_model(**fields):
+    return Card(
+        **{"sku": "SIM-2Q200", "product": "SIM 2x200G", "speeds": ("200G", "200G"), "subsystem": "5f01", **fields}
+    )
+
+
+def vpd_bytes(product, sku, serial):
+    def tagged(tag, body):
+        return bytes([tag]) + len(body).to_bytes(2, "little") + body
+
+    keywords = b"".join(
+        name + bytes([len(value)]) + value
+        for name, value in ((b"V0", b"PN\x03SN"), (b"PN", sku.encode()), (b"SN", serial.encode()), (b"RV", b"\0"))
+    )
+    return tagged(0x82, product.encode()) + tagged(0x90, keywords) + b"\x78"
+
+
+def build_card(host, index, card):
+    def function(parent, offset, rest, device, subsystem="0000"):
+        return host.pci_function(parent, host.address(index, offset, rest), "1dd8", device, subsystem)
+
+    if host.vm:
+        _build_port(host, index, 0, card, function("sys/devices/pci0000:00", 0, "00.0", "1003", card.subsystem))
+        return
+    root_port = host.pci_function("sys/devices/pci0000:00", host.address(index, -1, "01.1"), "1022", "14ab")
+    top = function(root_port, 0, "00.0", "0008")
+    host.write(f"{top}/numa_node", index // 4)
+    host.slot(index, root_port, top, card)
+    bridge = function(top, 1, "00.0", "1001")
+    function(bridge, 2, "00.0", "1012")
+    function(bridge, 2, "00.1", "100f")
+    bridge, offset, first = (bridge, 2, 3) if card.single_bridge else (function(top, 1, "01.0", "1001"), 3, 0)
+    for port in range(len(card.speeds)):
+        _build_port(host, index, port, card, function(bridge, offset, f"00.{first + port}", "1002", card.subsystem))
+    for vf in range(card.vfs):
+        function(bridge, offset, f"01.{vf}", "1003", card.subsystem)
+
+
+def _build_port(host, index, port, card, path):
+    if card.vpd:
+        host.write(f"{path}/vpd", vpd_bytes(card.product, card.sku, card.serial or f"SIM{index:08}"))
+    if card.driver:
+        host.link(f"{path}/driver", f"sys/bus/pci/drivers/{card.driver}")
+    if card.driver != "ionic":
+        return
+    if not (host.root / "sys/module/ionic").exists():
+        host.link("sys/bus/pci/drivers/ionic/module", "sys/module/ionic")
+        host.write("sys/module/ionic/taint", "OE" if host.driver_version else "")
+        if host.driver_version:
+            host.write("sys/module/ionic/version", host.driver_version)
+    if card.rdma:
+        host.write("sys/module/ionic_rdma/taint", "OE")
+    if card.held_by_pod:
+        (host.root / path / "net").mkdir()
+        return
+    host.interface(path, f"benic{index}p{port}", card, port, card.speeds[port].replace("G", "000"))
+    if card.rdma:
+        host.write(f"{path}/infiniband/rocep{index}s{port}/fw_ver", card.firmware)
+
+
+def build_nicctl(host):
+    replies = {"card": [], "port": [], "card profile": []}
+    for index, card in enumerate(host.cards):
+        if not card.listed:
+            continue
+        card_id = {"id": f"53494d00-0000-0000-0000-{index:012}"}
+        nameplate = {"product_name": card.product, "sku": card.sku, "serial_number": card.serial or f"SIM{index:08}"}
+        ethernet = host.address(index, *((2, "00.3") if card.single_bridge else (3,)))
+        addresses = {"pcie_bdf": host.address(index), "eth_bdf": ethernet}
+        replies["card"].append({**card_id, **addresses, **nameplate, "firmware_version": card.firmware})
+        ports = [
+            {
+                "spec": {"name": f"eth1/{port + 1}", "port_speed": speed, "admin_state": "UP"},
+                "status": {"operational_status": "UP" if card.is_up(port) else "DOWN", "port_speed": "NONE"},
+            }
+            for port, speed in enumerate(card.speeds)
+        ]
+        # In another order, as only the id joins the replies.
+        replies["port"].insert(0, {**card_id, "port": ports})
+        replies["card profile"].insert(0, {**card_id, "profile": [{"name": card.profile}] if card.profile else []})
+
+    script = f'#!/bin/sh\necho "$*" >> "{host.root}/nicctl.log"\ncase "$*" in\n'
+    for query, nics in replies.items():
+        reply = host.write(f"usr/share/{query}.json", "\n" + json.dumps({"nic": nics}, indent=4))
+        usual = 'exec cat "$reply"' if nics else "echo No AMD NICs detected >&2; exit 1"
+        script += f'"show {query} --json") reply="{reply}"; {host.nicctl.get(query, usual)} ;;\n'
+    # Only the hand-written baseline asks this.
+    version = json.dumps({"version": {"ionic_driver": host.driver_version}})
+    script += f"\"show version host-software --json\") echo '{version}' ;;\n*) exit 64 ;;\nesac"
+    host.write("usr/sbin/nicctl", script).chmod(0o755)
