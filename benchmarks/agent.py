@@ -21,7 +21,7 @@ TRIALS, IDLE_SECONDS, FLEET = 20, 300, 200
 
 
 @contextlib.contextmanager
-def running(lab: Any, count: int) -> Iterator[list[Any]]:
+def running(lab: Any, count: int) -> Iterator[tuple[Any, list[Any]]]:
     controller = lab.controller()
     hosts = controller.build([Host(f"node{number}", cards(8), gpus=8) for number in range(count)])
     agents = [AgentHost(host, lab.cluster) for host in hosts]
@@ -33,7 +33,7 @@ def running(lab: Any, count: int) -> Iterator[list[Any]]:
     try:
         controller.run()
         agents[-1].settle()
-        yield agents
+        yield controller, agents
     finally:
         for agent in agents:
             agent.kill()
@@ -50,7 +50,7 @@ def any_is(lab: Any, health: str) -> bool:
 
 def fault_to_label(lab: Any) -> None:
     seconds = []
-    with running(lab, 1) as (agent,):
+    with running(lab, 1) as (_controller, (agent,)):
         for _trial in range(TRIALS):
             time.sleep(random.random())  # So that the fault falls anywhere between two of the agent's looks.
             start = time.perf_counter()
@@ -73,7 +73,7 @@ def at_rest(lab: Any) -> None:
             "SC_PAGESIZE"
         ) / 2**20
 
-    with running(lab, 1) as (agent,):
+    with running(lab, 1) as (_controller, (agent,)):
         agent.kill()
         (agent.host.root / "proc/uptime").unlink()
         (agent.host.root / "proc/uptime").symlink_to("/proc/uptime")
@@ -93,7 +93,7 @@ def at_rest(lab: Any) -> None:
 
 
 def all_at_once(lab: Any) -> None:
-    with running(lab, FLEET) as agents:
+    with running(lab, FLEET) as (_controller, agents):
         # The kubelets of half the Nodes have written since their agents last read.
         for agent in agents[::2]:
             lab.cluster.call("PATCH", f"/api/v1/nodes/{agent.host.name}", {"metadata": {"annotations": {"a": "b"}}})

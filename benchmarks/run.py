@@ -1,24 +1,26 @@
-"""`make bench`: measure on the lab, side by side. ARGS may name parts: ssh, write, scale, agent."""
+"""`make bench`: measure on the lab, side by side. ARGS may name parts: ssh, ssh-agent, serial, write, scale, agent."""
 
 from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable
+from collections import Counter
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from plugins.module_utils._sources.installed import read_installed
 from tests.lab.controller import AUDIT
-from tests.lab.hosts import NFD_FILE, Host, cards
+from tests.lab.fleets import railed
+from tests.lab.hosts import Host, cards
 from tests.lab.lab import start_lab
 
-from .agent import measure_agent
-from .timing import Timing, median, profile, timed
+from .agent import measure_agent, running
+from .timing import ROUNDS, Timing, interleaved, median, profile, show, timed
 
 HERE = Path(__file__).resolve().parent
 PLAYBOOKS = HERE / "playbooks"
-ROUNDS = 3
+SIZES = (500, 1000, 5000)
 
 TEN_OF_EACH = {
     "node_labels": {f"example.com/label-{number}": f"value-{number}" for number in range(10)},
@@ -39,41 +41,61 @@ def fresh_nodes(lab: Any, hosts: list[Host]) -> None:
     lab.cluster.join(hosts)
 
 
-def over_ssh(lab: Any) -> None:
-    print(f"\n100 hosts of 8 cards over SSH, median of {ROUNDS} rounds")
+def hundred_hosts(lab: Any) -> tuple[Any, list[Host]]:
     controller = lab.controller()
     hosts = controller.build([Host(f"node{number}", cards(8), gpus=8) for number in range(100)])
     controller.set_inventory(hosts, ainic_kubeconfig=str(lab.cluster.kubeconfig))
-    ten_of_each = controller.write("ten.yml", TEN_OF_EACH)
+    timed(controller, playbook=PLAYBOOKS / "floor.yml")  # Opens the SSH connections, which all runs then share.
+    return controller, hosts
 
-    def first_run(*arguments: str, **options: Any) -> Timing:
+
+def over_ssh(lab: Any) -> None:
+    print(f"\n100 hosts of 8 cards over SSH, median of {ROUNDS} rounds")
+    controller, hosts = hundred_hosts(lab)
+
+    def first_run(**options: Any) -> Timing:
         fresh_nodes(lab, hosts)
-        for host in hosts:
-            (host.root / NFD_FILE).unlink(missing_ok=True)
-        return timed(controller, *arguments, **options)
+        return timed(controller, **options)
 
-    work: dict[str, Callable[[], Timing]] = {
-        "floor": lambda: timed(controller, playbook=PLAYBOOKS / "floor.yml"),
-        "first run with 10 classes and 10 node_labels": lambda: first_run("-e", f"@{ten_of_each}"),
-        "first run": first_run,
-        "second run": lambda: timed(controller),
-        "audit": lambda: timed(controller, playbook=AUDIT),
-        "kubespray output": lambda: timed(controller, "-e", "ainic_output=kubespray"),
-        "nfd output, first run": lambda: first_run("-e", "ainic_output=nfd"),
-        "nfd output, second run": lambda: timed(controller, "-e", "ainic_output=nfd"),
-    }
-    work["floor"]()  # Opens the SSH connections, which all runs then share.
-    timings: dict[str, list[Timing]] = {name: [] for name in work}
-    for _round in range(ROUNDS):
-        for name, run in work.items():
-            timings[name].append(run())
-    for name, runs in timings.items():
-        spread = ", ".join(f"{run.seconds:.1f}" for run in runs)
-        print(f"  {name}: {median(runs):.1f} s ({spread}), {median(runs) / median(timings['floor']):.2f} x floor")
-    by_hand = first_run(playbook=PLAYBOOKS / "handwritten.yml").seconds
-    print(f"  hand-written, once: {by_hand:.1f} s, {by_hand / median(timings['first run']):.1f} x first run")
-    print(f"    Where a first run spends its time:\n{profile(timings['first run'][-1])}")
-    print(f"    Where the floor does:\n{profile(timings['floor'][-1])}")
+    timings = interleaved(
+        {
+            "floor": lambda: timed(controller, playbook=PLAYBOOKS / "floor.yml"),
+            "hand-written": lambda: first_run(playbook=PLAYBOOKS / "handwritten.yml"),
+            "first run": first_run,
+            "nothing to change": lambda: timed(controller),
+            "audit": lambda: timed(controller, playbook=AUDIT),
+        }
+    )
+    show(timings)
+    print(f"  hand-written against a first run: {median(timings['hand-written']) / median(timings['first run']):.1f} x")
+    for name in ("floor", "first run", "nothing to change"):
+        print(f"    {name}:\n{profile(timings[name][-1])}")
+
+
+def beside_agents(lab: Any) -> None:
+    print(f"\nThe same with an agent on each host, median of {ROUNDS} rounds")
+    with running(lab, 100) as (controller, _agents):
+        floor = {"floor": lambda: timed(controller, playbook=PLAYBOOKS / "floor.yml")}
+        show(interleaved({**floor, "nothing to change": lambda: timed(controller)}))
+
+
+def in_batches(lab: Any) -> None:
+    print(f"\nThe role in a play with serial: 10, on 100 hosts over SSH, median of {ROUNDS} rounds")
+    controller, hosts = hundred_hosts(lab)
+
+    def first_run() -> Timing:
+        fresh_nodes(lab, hosts)
+        return timed(controller, playbook=PLAYBOOKS / "serial_role.yml")
+
+    timings = interleaved(
+        {
+            "floor": lambda: timed(controller, playbook=PLAYBOOKS / "serial_floor.yml"),
+            "first run": first_run,
+            "nothing to change": lambda: timed(controller, playbook=PLAYBOOKS / "serial_role.yml"),
+        }
+    )
+    show(timings)
+    print(f"    first run:\n{profile(timings['first run'][-1])}")
 
 
 def writing(lab: Any) -> None:
@@ -104,55 +126,60 @@ def writing(lab: Any) -> None:
 
 
 def at_scale(lab: Any) -> None:
-    print("\nThe real playbooks with 10 classes and 10 node_labels, and a replayed ainic_facts in place of SSH")
-    (small_runs, small_memory), (large_runs, large_memory) = (one_size(lab, size) for size in (500, 5000))
-    for name in small_runs:
-        print(f"  5,000 against 500, {name}: {large_runs[name] / small_runs[name]:.1f} x the time")
-    print(f"  5,000 against 500, largest process: {large_memory / small_memory:.1f} x the memory")
+    print("\n10 classes and 10 node_labels in group_vars/k8s_cluster/, and a replayed ainic_facts in place of SSH")
+    for size in SIZES:
+        one_size(lab, size, ROUNDS if size < 5000 else 1)
 
 
-def one_size(lab: Any, size: int) -> tuple[dict[str, float], float]:
+def replayed(lab: Any, size: int) -> Any:
     controller = lab.controller()
-    (model,) = controller.build([Host("model", cards(8), gpus=8)])
-    facts = {**model.facts(), "installed": {"nfd_file": "", "timer": False}}
+    (model,) = controller.build([railed("model", "su1")])
+    facts = {**model.facts(), "installed": read_installed(str(model.root), "default")}
     facts["identity"] = {"names": ["HOSTNAME"], "system_uuid": None, "machine_id": None, "boot_id": None}
     controller.env.update(
         REPLAY_FILE=str(controller.write("reply.json", json.dumps({"ansible_facts": {"ainic": json.dumps(facts)}}))),
         ANSIBLE_CONNECTION_PLUGINS=str(HERE / "plugins"),
     )
     hosts = [Host(f"node{number}", variables={"ansible_connection": "replay"}) for number in range(size)]
-    controller.set_inventory(hosts, ainic_kubeconfig=str(lab.cluster.kubeconfig), **TEN_OF_EACH)
+    controller.set_inventory(hosts, ainic_kubeconfig=str(lab.cluster.kubeconfig))
+    controller.write("inventory/group_vars/k8s_cluster/labels.yml", TEN_OF_EACH)
     fresh_nodes(lab, hosts)
+    return controller
 
-    seconds, memory = {}, 0.0
-    ping = {"REPLAY_FILE": controller.write("pong.json", '{"ping": "pong"}')}
-    seconds["floor"] = timed(controller, playbook=PLAYBOOKS / "floor.yml", env=ping).seconds
-    print(f"  {size} hosts, floor: {seconds['floor']:.1f} s")
-    for name, arguments, options in (
-        ("first run", [], {}),
-        ("second run", [], {}),
-        ("audit", [], {"playbook": AUDIT}),
-        ("--limit to one host", ["--limit", "node7"], {}),
-    ):
-        timing = timed(controller, *arguments, **options)
-        after = timing.from_task("Group the hosts by cluster")
-        requests = lab.cluster.new_requests()
-        writes = sum(request["verb"] == "patch" for request in requests)
-        pages = sum(request["requestURI"].startswith("/api/v1/nodes?") for request in requests)
-        print(
-            f"  {size} hosts, {name}: {timing.seconds:.1f} s, {after:.1f} s of them after the last host was read; "
-            f"{timing.mebibytes:.0f} MiB; {len(requests)} requests, {pages} Node pages, {writes} writes"
+
+def one_size(lab: Any, size: int, rounds: int) -> None:
+    controller = replayed(lab, size)
+    ping: dict[str, Any] = {
+        "playbook": PLAYBOOKS / "floor.yml",
+        "env": {"REPLAY_FILE": controller.write("pong", '{"ping": "pong"}')},
+    }
+    first = timed(controller)
+    lab.cluster.new_requests()
+    timings = interleaved(
+        {"floor": lambda: timed(controller, **ping), "nothing to change": lambda: timed(controller)}, rounds
+    )
+    verbs = Counter(request["verb"] for request in lab.cluster.new_requests())
+    print(f"  {size} hosts; requests in {rounds} runs with nothing to change: {dict(verbs)}")
+    show({**timings, "first run": [first], "audit": [timed(controller, playbook=AUDIT)]})
+    print(f"    nothing to change:\n{profile(timings['nothing to change'][-1])}")
+    if size == max(SIZES):
+        one = ("--limit", "node7")
+        timings = interleaved(
+            {"ping with --limit": lambda: timed(controller, *one, **ping), "--limit": lambda: timed(controller, *one)}
         )
-        if name in ("first run", "audit"):
-            print(profile(timing))
-        if not arguments:
-            seconds.update({f"whole {name}": timing.seconds, f"{name} after reading": after})
-            memory = max(memory, timing.mebibytes)
-    return seconds, memory
+        show(timings)
+        print(profile(timings["--limit"][-1]))
 
 
 def main() -> None:
-    parts = {"ssh": over_ssh, "write": writing, "scale": at_scale, "agent": measure_agent}
+    parts = {
+        "ssh": over_ssh,
+        "ssh-agent": beside_agents,
+        "serial": in_batches,
+        "write": writing,
+        "scale": at_scale,
+        "agent": measure_agent,
+    }
     print(f"ansible-core {version('ansible-core')}, kubernetes client {version('kubernetes')}", flush=True)
     for name in sys.argv[1:] or parts:
         with start_lab() as lab:

@@ -5,7 +5,10 @@ from __future__ import annotations
 import os
 import statistics
 import time
+from collections.abc import Callable
 from typing import Any, NamedTuple
+
+ROUNDS = 3
 
 
 class Timing(NamedTuple):
@@ -13,11 +16,6 @@ class Timing(NamedTuple):
     # The peak memory of the largest process in the run.
     mebibytes: float
     tasks: dict[str, float]
-
-    def from_task(self, name: str) -> float:
-        """The seconds from the start of a task to the end of the run."""
-        start = next(index for index, task in enumerate(self.tasks) if name in task)
-        return sum(list(self.tasks.values())[start:])
 
 
 def timed(controller: Any, *arguments: str, fails: bool = False, **options: Any) -> Timing:
@@ -35,8 +33,29 @@ def timed(controller: Any, *arguments: str, fails: bool = False, **options: Any)
     process.returncode = status
     if bool(status) != fails:
         raise RuntimeError("".join(output).rpartition("PLAY RECAP")[0][-3000:])
-    tasks = {name: end - start for (name, start), (_next, end) in zip(marks, marks[1:])}
+    tasks: dict[str, float] = {}
+    for (name, start), (_next, end) in zip(marks, marks[1:]):
+        tasks[name] = tasks.get(name, 0) + end - start
     return Timing(marks[-1][1] - marks[0][1], usage.ru_maxrss / 1024, tasks)
+
+
+def interleaved(work: dict[str, Callable[[], Timing]], rounds: int = ROUNDS) -> dict[str, list[Timing]]:
+    """Take turns, so that a slow spell of the machine falls on all alike."""
+    timings: dict[str, list[Timing]] = {name: [] for name in work}
+    for _round in range(rounds):
+        for name, run in work.items():
+            timings[name].append(run())
+    return timings
+
+
+def show(timings: dict[str, list[Timing]]) -> None:
+    """Each against the first."""
+    base = next(iter(timings))
+    for name, runs in timings.items():
+        spread = ", ".join(f"{run.seconds:.1f}" for run in runs)
+        memory = max(run.mebibytes for run in runs)
+        ratio = median(runs) / median(timings[base])
+        print(f"  {name}: {median(runs):.1f} s ({spread}), {ratio:.2f} x {base}, {memory:.0f} MiB")
 
 
 def median(timings: list[Timing]) -> float:

@@ -18,8 +18,9 @@ from ..module_utils._rules.fabric import parse_fabric
 from ..module_utils._rules.node_labels import MAIN_VARIABLE, merge_layers
 from ..module_utils._sources.discovery import discovery_options
 from ..plugin_utils._ansible import Step, Unreachable, Untyped
+from ..plugin_utils._code import CODE_DIGEST, READERS
 from ..plugin_utils._credentials import cluster_of
-from ..plugin_utils._host_work import CODE_DIGEST, agent_problem
+from ..plugin_utils._host_work import agent_problem
 from ..plugin_utils._kubespray import missing_groups
 from ..plugin_utils._records import Evidence, HostReport, HostWork, Read, Target, as_text, failure
 from ..plugin_utils._report.findings import parse_expected_firmware
@@ -154,8 +155,12 @@ class ActionModule(Step):
         self.result["own_node_labels"] = as_text(own_node_labels)
 
     def read_facts(self, identity_only: bool = False, become: bool = True) -> tuple[Facts, Installed]:
-        options = {"identity_only": identity_only, "installed_by": self.settings["owner"], "as_json": True}
-        reply = self.call("ainic_facts", {**discovery_options(self.settings), **options}, become=become)
+        request = {
+            "options": discovery_options(self.settings),
+            "owner": self.settings["owner"],
+            "identity_only": identity_only,
+        }
+        reply = self.call("read_hardware", {"code": READERS, "request": request}, become=become)
         facts = json.loads(reply["ansible_facts"]["ainic"])
         return facts, facts.pop("installed")
 

@@ -26,12 +26,8 @@ options:
     description: Return only RV(ansible_facts.ainic.identity), and leave the cards alone.
     type: bool
     default: false
-  installed_by:
-    description: Also return C(installed), which is what this owner's earlier runs left on the host.
-    type: str
-    version_added: 2.0.0
   as_json:
-    description: Return the facts as JSON text, which Ansible carries faster, and neither warn nor fail for C(nicctl).
+    description: Return the facts as JSON text, which Ansible carries faster, and give no warnings.
     type: bool
     default: false
 attributes:
@@ -108,7 +104,7 @@ ansible_facts:
           description: How many Pensando devices may or may not be AI NICs.
           type: int
         nicctl_error:
-          description: With O(as_json), how C(nicctl) failed. The rest is then as on a host without it.
+          description: Always V(null), as this module fails if C(nicctl) does.
           type: str
         virtual_machine:
           description: Whether the host is a guest.
@@ -145,31 +141,27 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._errors import AinicError
 from ..module_utils._sources.discovery import DISCOVERY_ARGUMENTS, discover, discovery_options
-from ..module_utils._sources.installed import read_installed
 from ..module_utils._sources.machine import read_identity
 
 ARGUMENTS = {
     **DISCOVERY_ARGUMENTS,
     "identity_only": {"type": "bool", "default": False},
-    "installed_by": {},
     "as_json": {"type": "bool", "default": False},
 }
 
 
 def main() -> None:
     module = AnsibleModule(argument_spec=ARGUMENTS, supports_check_mode=True)
-    options, owner = discovery_options(module.params), module.params["installed_by"]
+    options = discovery_options(module.params)
     try:
         only_identity = module.params["identity_only"]
         facts: dict[str, Any] = {"identity": read_identity(options["root"])} if only_identity else {**discover(options)}
-        if owner:
-            facts["installed"] = read_installed(options["root"], owner)
     except AinicError as error:
         module.fail_json(msg=str(error))
-    if module.params["as_json"]:
-        module.exit_json(ansible_facts={"ainic": json.dumps(facts)})
     if facts.get("nicctl_error"):
         module.fail_json(msg=facts["nicctl_error"])
+    if module.params["as_json"]:
+        module.exit_json(ansible_facts={"ainic": json.dumps(facts)})
     for warning in facts.get("warnings", []):
         module.warn(warning)
     for field, reason in facts.get("unknown", {}).items():

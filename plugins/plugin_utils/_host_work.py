@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-from pathlib import Path
-
 from ..module_utils._agent.orders import is_carried_out, keeping_held
 from ..module_utils._errors import AinicError
 from ..module_utils._model import AgentOrder, Batch, Facts, HostJob, HostUpdate, Installed, NodeResult, Stake
@@ -14,11 +11,6 @@ from ..module_utils._publish.ownership import Record
 from ..module_utils._publish.plan import NO_PLAN, State, make_plan
 from ..module_utils._publish.taints import is_taint
 from ._records import HostWork, Outcome
-
-# Worked out on import, which happens once, before Ansible forks a worker for each host.
-CODE_DIGEST = hashlib.sha256(
-    b"".join(path.read_bytes() for path in sorted((Path(__file__).parents[1] / "module_utils").rglob("*.py")))
-).hexdigest()
 
 
 def agent_problem(facts: Facts, installed: Installed, wanted: bool | None) -> str | None:

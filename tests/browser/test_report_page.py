@@ -22,7 +22,7 @@ def page(request, tmp_path_factory):
     """r1-3 has a dead link, and r1-10 a card with other firmware."""
     folder = tmp_path_factory.mktemp("page")
     usual, down, odd = (railed(name, "su1") for name in ("usual", "down", "odd"))
-    down.cards[2].link_up, odd.cards[5].firmware = False, HOSTILE
+    down.cards[0].link_up, odd.cards[5].firmware = False, HOSTILE
     usual, down, odd = (audited(host.build(folder / host.name).facts()) for host in (usual, down, odd))
     records = {f"r1-{n}": {3: down, 10: odd}.get(n, usual) for n in range(1, request.param + 1)}
     (folder / "report.html").write_text(render_page(build_report(records, [])))
@@ -44,13 +44,14 @@ def test_the_map_the_findings_and_the_charts_lead_to_the_card(browser, page):
     assert (texts(browser, "h1"), texts(browser, "header a")) == (["2 hosts need work"], ["r1-3", "r1-10"])
     assert " UTC" in texts(browser, "header p")[0]
     assert texts(browser, ".host td:first-child")[:5] == ["r1-3", "r1-10", "r1-1", "r1-2", "r1-4"]
-    assert texts(browser, "#map .row span:nth-child(2)")[0] == "✓✓✕✓✓✓✓✓"
+    assert texts(browser, "#map .row span:nth-child(2)")[0] == "✕✓✓✓✓✓✓✓"
+    assert [text.split()[0] for text in texts(browser, "#map h3")] == ["su1-leaf0"]
     assert len(texts(browser, "#map .row")) == (12 if size == 12 else 2)
 
     browser.find_element(By.CSS_SELECTOR, "#map .faulty").click()
     shows(browser, "r1-3")
     (card,) = texts(browser, ".match")
-    assert card.startswith("✕ slot 3 · 0000:31:00.0 · benic2p0 · serial SIM00000002")
+    assert card.startswith("✕ slot 1 · 0000:11:00.0 · benic0p0 · serial SIM00000000")
     for link in (
         browser.find_elements(By.CSS_SELECTOR, ".finding a")[1],
         browser.find_element(By.XPATH, "//a[@class='bar'][contains(., 'onerror')]"),
@@ -84,7 +85,7 @@ def test_the_filter(browser, page):
     shows(browser, "r1-1")
     field = browser.find_element(By.ID, "filter")
     assert (field.get_property("value"), texts(browser, "#shown")) == ('"r1-1"', [f"1 of {size} hosts"])
-    for words in ('LINK-DOWN "slot 3"', "benic2p0 down", "sim00000002 link-down"):
+    for words in ('LINK-DOWN "slot 1"', "benic0p0 down", "sim00000000 link-down"):
         field.clear()
         field.send_keys(words)
         shows(browser, "r1-3")

@@ -52,6 +52,7 @@ class Command:
 
 def locate(root: str, name: str, path: str | None = None) -> str | None:
     if path:
+        path = os.path.expanduser(os.path.expandvars(path))
         return shutil.which(path) or (path if os.path.exists(path) else None)
     folders = [*os.get_exec_path(), "/usr/sbin"]
     return shutil.which(name, path=os.pathsep.join(root + folder for folder in folders if os.path.isabs(folder)))

@@ -19,7 +19,7 @@ from .model import AuditedHost, Finding, Report, all_cards, fabric_cards
 
 MOST_BARS = 8
 COLUMNS = ("Host", "Node", "Cards", "Model", "Firmware", "Profile", "Speed", "Classes", "Findings")
-OPERATOR_SIGNS = {"Gt": ">", "Lt": "<", "Gte": "≥", "Lte": "≤", "In": "in", "NotIn": "not in"}
+OPERATOR_SIGNS = {"Gt": ">", "Lt": "<", "Gte": "≥", "Lte": "≤", "In": "", "NotIn": "other than"}
 LINK_STATES = {True: "up", False: "down", None: "unknown"}
 
 
@@ -80,7 +80,9 @@ def render_page(report: Report) -> str:
         ],
         misses={name: _misses(name, hosts) for name in report["classes"]},
         columns=COLUMNS,
-        hosts=[_host_entry(host, by_host.get(host["name"], [])) for host in hosts],
+        hosts=[
+            _host_entry(host, group, by_host.get(host["name"], [])) for host, group in zip(hosts, _leaf_groups(hosts))
+        ],
         link=_link,
     )
 
@@ -126,7 +128,17 @@ def _misses(name: str, hosts: list[AuditedHost]) -> list[tuple[tuple[str, str, s
     return sorted(groups.items())
 
 
-def _host_entry(host: AuditedHost, findings: list[Finding]) -> HostEntry:
+def _leaf_groups(hosts: list[AuditedHost]) -> list[str]:
+    """A host whose label is unknown, as for a dead link, is shown beside those on its switches."""
+    labels = [host["labels"].get("fabric.nicfleet/leaf-group") for host in hosts]
+    ports = [[port for card in fabric_cards(host) for port in card["ports"] or []] for host in hosts]
+    switches = [[port["neighbour"]["switch"] for port in own if port["neighbour"]] for own in ports]
+    groups = {switch: label for label, own in zip(labels, switches) if label for switch in own}
+    votes = [Counter(groups.get(switch) or min(own) for switch in own) for own in switches]
+    return [label or max(vote, key=vote.__getitem__, default="") for label, vote in zip(labels, votes)]
+
+
+def _host_entry(host: AuditedHost, group: str, findings: list[Finding]) -> HostEntry:
     def distinct(values: Iterable[str | None]) -> str:
         return ", ".join(sorted(set(map(_shown, values))))
 
@@ -143,11 +155,9 @@ def _host_entry(host: AuditedHost, findings: list[Finding]) -> HostEntry:
         ", ".join(sorted(name for name, verdict in host["classes"].items() if verdict["member"])),
         ", ".join(dict.fromkeys(finding["kind"] for finding in findings)),
     ]
-    switches = [port["neighbour"]["switch"] for card in cards for port in card["ports"] or [] if port["neighbour"]]
     return HostEntry(
         cells,
-        # A host whose label is unknown for a silent port is still shown where it stands.
-        min(switches, default=""),
+        group,
         [
             _card_entry(card, host, [f for f in findings if f["card"] == card["pci_address"]])
             for card in all_cards(host)
