@@ -2,7 +2,7 @@
 - name: Prepare a Kubespray inventory
   ansible.builtin.import_playbook: kubespray_groups.yml
 
-# The role's own entry point would add a task on every host, for plays that are less plain than this one.
+# It takes the role's tasks directly, because a role costs Ansible several more steps for each host.
 - name: Audit the AMD AI NICs and their labels
   hosts: "{{ query('nicfleet.ainic.node_groups') }}"
   gather_facts: false
@@ -12,11 +12,7 @@
     ainic_job: audit
   tasks:
     - name: Read the hosts
-      ansible.builtin.import_role:
-        name: nicfleet.ainic.label_nodes
-        tasks_from: read
+      ansible.builtin.import_tasks: ../roles/label_nodes/tasks/read.yml
 
     - name: Compare and report
-      ansible.builtin.import_role:
-        name: nicfleet.ainic.label_nodes
-        tasks_from: publish_once
+      ansible.builtin.import_tasks: ../roles/label_nodes/tasks/publish_once.yml

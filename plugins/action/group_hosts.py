@@ -51,7 +51,7 @@ class ActionModule(Step):
             hosts = sorted(dropped.union(self.variables["ansible_play_batch"]))
         reports, earlier_results = {}, {}
         for host in hosts:
-            variables = self.variables["hostvars"][host]
+            variables = self.registered(host)
             registered = variables.get("ainic_host") or {}
             if "report" in registered:
                 reports[host] = json.loads(registered["report"])

@@ -31,11 +31,10 @@ CANNOT_REMOVE = "Kubespray cannot remove labels. Use ainic_output: kubernetes fo
 
 
 class ActionModule(Step):
-    _VALID_ARGS = frozenset({"audit"})
-
     def perform(self) -> Untyped:
         self.result: Untyped = {"in_step": not self.task.get_play().strategy.endswith(("free", "host_pinned"))}
-        self.inventory, self.audit = Variables(self), self.task.args["audit"]
+        # Not an argument, which each host's worker would have to start Jinja for.
+        self.inventory, self.audit = Variables(self), self.variables["ainic_job"] == "audit"
         target: Target | None = None
         self.class_names: list[str] | None = None
         report: HostReport

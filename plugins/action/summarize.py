@@ -25,7 +25,7 @@ class ActionModule(Step):
         outcomes: dict[str, Outcome] = json.loads(settled["outcomes"])
         clusters: list[ClusterOutcome] = json.loads(settled["clusters"])
         for host in json.loads(settled["updated_on_host"]):
-            update = self.variables["hostvars"][host]["ainic_update"]
+            update = self.registered(host)["ainic_update"]
             add_update(outcomes[host], json.loads(update["done"]), update["changed"], self.task.check_mode)
         errors = errors_of(outcomes, clusters)
         verbose = self.variables["ansible_verbosity"] > 0

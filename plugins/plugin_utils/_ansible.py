@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -33,6 +34,8 @@ class Step(ActionBase):
         super().run(tmp, task_vars)
         self.task, self.loader, self.variables = self._task, self._loader, task_vars or {}
         self.host: str = self.variables["inventory_hostname"]
+        # This process ends with its task. A collection would only copy the pages that it shares with Ansible's.
+        gc.disable()
         try:
             return self.perform()
         finally:
@@ -42,6 +45,10 @@ class Step(ActionBase):
     def play_id(self) -> str:
         # Nothing public tells two plays apart and stays the same across the batches of one.
         return str(self.task.get_play()._uuid).replace("-", "")
+
+    def registered(self, host: str) -> Mapping[str, Any]:
+        """What tasks have left on a host. hostvars would work out all its other variables too."""
+        return self.task.get_variable_manager()._nonpersistent_fact_cache.get(host, {})
 
     def template(self, value: Any) -> Any:
         return self._templar.copy_with_new_env(available_variables=self.variables).template(value)

@@ -181,7 +181,7 @@ def host_result(outcome: Outcome | None, error: str | None = None) -> HostResult
 
 def memos_of(step: Step) -> list[Memo]:
     """They are kept on localhost, the one host that every batch can find."""
-    kept = step.variables["hostvars"]["localhost"]
+    kept = step.registered("localhost")
     return [json.loads(kept[name]) for name in kept if name.startswith(MEMO_PREFIX + step.play_id)]
 
 

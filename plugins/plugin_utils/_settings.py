@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import difflib
 import json
 import os
@@ -10,9 +11,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, cast
 
-import yaml
 from ansible.errors import AnsibleError
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from ansible.module_utils.common.yaml import yaml_load
 
 from ..module_utils._deadline import time_limit
 from ..module_utils._errors import AinicError
@@ -25,12 +26,13 @@ from ._ansible import Step, Untyped
 
 PREFIX = "ainic_"
 TEMPLATE = re.compile(r"\{[{%#]")
+WORD = re.compile(r"\w+")
 # Not worth following, or named like facts without being any.
 NOT_FACTS = ("hostvars", "groups", "vars", "ansible_host", "ansible_port", "ansible_user")
 FACT_SECONDS = 120
 ROLE_FOLDER = Path(__file__).parents[2] / "roles/label_nodes"
 # Loaded on import, which happens once, before Ansible forks a worker for each host.
-OPTIONS = yaml.safe_load((ROLE_FOLDER / "meta/argument_specs.yml").read_bytes())["argument_specs"]["main"]["options"]
+OPTIONS = yaml_load((ROLE_FOLDER / "meta/argument_specs.yml").read_bytes())["argument_specs"]["main"]["options"]
 DEFAULTS = {name: option.get("default") for name, option in OPTIONS.items()}
 
 
@@ -82,10 +84,35 @@ def full_path(path: str) -> str:
     return os.path.abspath(os.path.expanduser(path))
 
 
-def _needs_templar(value: Any) -> bool:
-    if isinstance(value, (dict, list)):
-        return any(map(_needs_templar, (*value, *value.values()) if isinstance(value, dict) else value))
-    return bool(TEMPLATE.search(value)) if isinstance(value, str) else not isinstance(value, (int, float, type(None)))
+class _NotLiteral(Exception):
+    pass
+
+
+def _literal(value: Any) -> Any:
+    """As `plain`, for a value that holds no template and no secret."""
+    if isinstance(value, str) and not TEMPLATE.search(value) and not _is_omitted(value):
+        return str.__str__(value)
+    if isinstance(value, dict):
+        return {_literal(key): _literal(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_literal, value))
+    if value is None or isinstance(value, (int, float)):
+        return plain(value)
+    raise _NotLiteral
+
+
+def _is_right(name: str, value: Any) -> bool:
+    """Ansible's validator copies all that it is given, so it gets only what needs it."""
+    return type(value).__name__ == OPTIONS[name]["type"] != "list" and value in OPTIONS[name].get("choices", [value])
+
+
+def _converted(given: Untyped) -> Untyped:
+    result = ArgumentSpecValidator({name: OPTIONS[name] for name in given}).validate(given) if given else None
+    if result and result.error_messages:
+        if any("ainic_classes" in message for message in result.error_messages):
+            parse_classes(given["ainic_classes"])
+        raise AinicError("; ".join(result.error_messages))
+    return dict(result.validated_parameters) if result else {}
 
 
 class Variables:
@@ -96,11 +123,13 @@ class Variables:
     def get(self, name: str) -> Any:
         if name not in self._step.variables:
             return None
-        # Inside a mapping, every version of Ansible can leave out an `omit`.
-        value = {name: self._step.variables[name]}
+        value = self._step.variables[name]
+        # Most values are literal, and each worker would have to set up Jinja to find that out.
+        with contextlib.suppress(_NotLiteral):
+            return _literal(value)
         try:
-            # Most values are literal, and each worker would have to set up Jinja to find that out.
-            return plain(self._step.template(value) if _needs_templar(value) else value).get(name)
+            # Inside a mapping, every version of Ansible can leave out an `omit`.
+            return plain(self._step.template({name: value})).get(name)
         except AnsibleError as error:
             raise AinicError(f"{name} cannot be templated: {error}") from error
 
@@ -113,12 +142,11 @@ class Variables:
         if not isinstance(kubeconfig, str) or "\n" in kubeconfig or kubeconfig.lstrip().startswith("{"):
             # A path is shown in the output, so this must never pass for one.
             raise AinicError("ainic_kubeconfig must be the path of a file, not its content. The file may be in a vault")
-        result = ArgumentSpecValidator({name: OPTIONS[name] for name in given}).validate(given)
-        if any("ainic_classes" in message for message in result.error_messages):
-            parse_classes(given["ainic_classes"])
-        if result.error_messages:
-            raise AinicError("; ".join(result.error_messages))
-        values = {**DEFAULTS, **result.validated_parameters}
+        values = {
+            **DEFAULTS,
+            **given,
+            **_converted({n: value for n, value in given.items() if not _is_right(n, value)}),
+        }
         return cast("Settings", {name.removeprefix(PREFIX): value for name, value in values.items()})
 
     def label_variables(self) -> Untyped:
@@ -145,8 +173,9 @@ class Variables:
         words: set[str] = set()
         pending = list(names)
         for name in pending:
-            text = "" if name in NOT_FACTS or name.startswith("ansible_") else repr(self._step.variables.get(name))
-            fresh = set(re.findall(r"\w+", text)) - words if TEMPLATE.search(text) else set()
+            value = None if name in NOT_FACTS or name.startswith("ansible_") else self._step.variables.get(name)
+            text = "" if value is None else repr(value)
+            fresh = set(WORD.findall(text)) - words if TEMPLATE.search(text) else set()
             words |= fresh
             pending += fresh
         return words

@@ -13,6 +13,8 @@ from .catalog import CATALOG, Host, Property, item_values
 # It is there, but will never be known. No requirement on it holds, not even a negative one.
 HIDDEN = "hidden from a VM"
 LABEL_PREFIX = "label."
+NUMBER = re.compile(r"[0-9]{1,18}(\.[0-9]+)?")
+VERSION_START, VERSION_PART = re.compile("v?[0-9]"), re.compile("[0-9]{1,18}|[a-z]+")
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 HardwareField = Literal["cpu_count", "cpu_architecture", "memory_gib", "disk_sizes_gb"]
 
@@ -28,14 +30,14 @@ class Key(NamedTuple):
 
 
 def _number(text: str) -> float | None:
-    return float(text) if re.fullmatch(r"[0-9]{1,18}(\.[0-9]+)?", text) else None
+    return float(text) if NUMBER.fullmatch(text) else None
 
 
 def _version(text: str) -> list[tuple[int, Any]] | None:
     """Order by runs of digits and letters, so that -a-9 < -a-45 < -a-147."""
-    if not re.match("v?[0-9]", text):
+    if not VERSION_START.match(text):
         return None
-    parts = re.findall("[0-9]{1,18}|[a-z]+", text.lower().removeprefix("v"))
+    parts = VERSION_PART.findall(text.lower().removeprefix("v"))
     return [(1, int(part)) if part.isdigit() else (0, part) for part in parts]
 
 

@@ -23,10 +23,12 @@ def class_key(name: str) -> str:
 def classify(classes: dict[str, list[Requirement]], host: Host, node_labels: dict[str, str]) -> dict[str, Verdict]:
     """For each parsed class, return `member` (None if unknown) and the requirements that are not known to hold."""
     results: dict[str, Verdict] = {}
+    keys = {requirement["key"] for requirements in classes.values() for requirement in requirements}
+    readings = {key: KEYS[key].read(host) for key in keys if key in KEYS}
     for name, requirements in classes.items():
         unmet: list[Unmet] = []
         for requirement in requirements:
-            met, found = _evaluate(requirement, host, node_labels)
+            met, found = _evaluate(requirement, readings, node_labels)
             if not met:
                 unmet.append({**requirement, "found": found, "met": met})
         results[name] = {"member": _all([requirement["met"] for requirement in unmet]), "unmet": unmet}
@@ -39,14 +41,13 @@ def _all(verdicts: list[bool | None]) -> bool | None:
 
 
 def _evaluate(
-    requirement: Requirement, host: Host, node_labels: dict[str, str]
+    requirement: Requirement, readings: dict[str, list[Any]], node_labels: dict[str, str]
 ) -> tuple[bool | None, list[str | None]]:
     name, test, wanted = requirement["key"], requirement["operator"], requirement["values"]
     if name.startswith(LABEL_PREFIX):
         value = node_labels.get(name[len(LABEL_PREFIX) :])
         return _label_meets(value, test, wanted), [] if value is None else [value]
-    key = KEYS[name]
-    values = key.read(host)
+    key, values = KEYS[name], readings[name]
     if isinstance(values[0], Span) and not _may_meet(values[0], test, wanted):
         return False, ["between {} and {}".format(*values[0])]
     found = {None if value is None or isinstance(value, Span) else str(value) for value in values}

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import difflib
+import functools
 import hashlib
 import re
 from collections.abc import Iterable
 
 MAX_LENGTH = 63
 HASH_LENGTH = 8
+CACHED_TEXTS = 256
 NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?")
 DOMAIN = re.compile(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*")
 NOT_AS_REPORTED = re.compile("[^A-Za-z0-9.-]")
@@ -29,10 +31,13 @@ def is_value(text: str) -> bool:
     return not text or NAME.fullmatch(text) is not None
 
 
+# Each class asks about each card, and cards are mostly alike.
+@functools.lru_cache(CACHED_TEXTS)
 def as_reported(text: str) -> str:
     return _fit(NOT_AS_REPORTED.sub("_", text), text, MAX_LENGTH)
 
 
+@functools.lru_cache(CACHED_TEXTS)
 def lower_case(text: str, limit: int = MAX_LENGTH) -> str:
     return _fit(NOT_LOWER_CASE.sub("", text.lower().replace(" ", "-").replace("_", "-")), text, limit)
 

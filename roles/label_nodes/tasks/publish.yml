@@ -88,7 +88,7 @@
         ainic_synced: {}
 
     - name: Leave ainic_result on each host
-      ansible.builtin.include_vars: results.yml
+      ansible.builtin.include_vars: ../vars/results.yml
 
     - name: Show the summary
       ansible.builtin.debug:
