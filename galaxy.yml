@@ -5,7 +5,7 @@ version: 2.0.0
 readme: README.md
 authors:
   - nicfleet.ainic contributors
-description: Label Kubernetes Nodes from their AMD AI NICs over SSH, with no image, pod or internet.
+description: Label Kubernetes Nodes from their AMD AI NICs, other RDMA NICs and GPUs over SSH, with no image, pod or internet.
 license:
   - GPL-3.0-or-later
 tags: [kubernetes, kubespray, networking, infrastructure, linux]

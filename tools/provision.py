@@ -31,7 +31,7 @@ CONDA_PACKAGES = {
 }
 
 # conda-forge does not have these.
-DEBIAN_PACKAGES = ["sudo"]
+DEBIAN_PACKAGES = ["sudo", "systemd", "libsystemd-shared"]
 
 TEST_PACKAGES = ["pytest~=9.0", "pytest-xdist~=3.8", "hypothesis~=6.140"]
 LINT_PACKAGES = ["ruff~=0.17.0", "mypy~=2.0", "types-PyYAML", "ansible-lint~=26.11.0"]

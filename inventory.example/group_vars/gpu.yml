@@ -5,3 +5,6 @@ node_labels__gpu:
 
 # A host with fewer cards has the fault too-few-cards.
 ainic_expected_count: 8
+
+# Keep the labels true between runs.
+# ainic_agent: true

@@ -8,7 +8,5 @@ node_labels:
 ainic_classes:
   training:
     - {key: fabric.health, operator: In, values: [ok]}
-    - {key: nic.count, operator: Gte, values: [8]}
-    - {key: nic.firmware-version, operator: Gte, values: [1.117.5-a-45]}
+    - {key: fabric.count, operator: Gte, values: [8]}
     - {key: gpu.count, operator: Gte, values: [8]}
-    - {key: memory.gib, operator: Gte, values: [1024]}

@@ -1,8 +1,11 @@
 import subprocess
 
+import pytest
+
 from tests.lab.controller import AUDIT, ROLE, play
 from tests.lab.expected import pollara_labels, requirement
 from tests.lab.hosts import NFD_FILE, Card, Host, cards
+from tests.lab.processes import CHECKOUT
 
 TRAINING = "class.nicfleet/training"
 CLASSES = {"training": [requirement("fabric.health", "In", "ok")]}
@@ -37,11 +40,6 @@ def test_from_installing_to_absent(agents, controller, cluster):
     assert ([agent.pid for agent in made], cluster.new_writes()) == (pids, [])
     assert all(pids)
 
-    for agent in (made[0], made[3]):
-        unit = agent.host.root / "etc/systemd/system/nicfleet-ainic.service"
-        verified = subprocess.run(["systemd-analyze", "verify", "--man=no", unit], capture_output=True, check=True)
-        assert b"nicfleet" not in verified.stderr + verified.stdout
-
     made[0].kill()
     controller.run("--limit", "kubeadm,k3s", playbook=AUDIT, fails=True)
     findings = controller.read_json("ainic-report/report.json")["findings"]
@@ -58,6 +56,23 @@ def test_from_installing_to_absent(agents, controller, cluster):
     for name in ("kubeadm", "k3s", "rke2"):
         assert (cluster.labels(name), list(cluster.conditions(name))) == ({}, ["Ready"])
         assert "annotations" not in cluster.metadata(name)
+
+
+@pytest.mark.root
+def test_systemd_accepts_the_unit(agents, controller):
+    made = agents(Host("node", cards(1)), Host("nfd", cards(1), {"ainic_output": "nfd"}))
+    controller.run(*ON)
+    debian = CHECKOUT / ".lab/debian"
+    for agent in made:
+        units = agent.host.root / "etc/systemd/system"
+        env = {
+            "LD_LIBRARY_PATH": str(next(debian.glob("**/libsystemd-shared-*.so")).parent),
+            "SYSTEMD_UNIT_PATH": f"{units}:{next(debian.glob('**/sysinit.target')).parent}",
+        }
+        command = [debian / "usr/bin/systemd-analyze", "verify", "--man=no", units / "nicfleet-ainic.service"]
+        verified = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+        # An unknown setting is only a warning.
+        assert (verified.returncode, "nicfleet" in verified.stderr) == (0, False), verified.stderr
 
 
 def test_a_host_whose_agent_cannot_reach_its_node_fails_with_the_cause(agents, controller, cluster):

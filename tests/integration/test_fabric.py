@@ -53,10 +53,8 @@ def test_a_fleet_of_several_vendors(fleet, controller, cluster):
         broken.build()
     controller.run()
     controller.run(playbook=AUDIT, fails=True)
-    assert {host for host, kind in entries(controller, "findings") if kind == "link-down"} == {
-        "infiniband",
-        "bonded",
-        "broadcom",
+    assert set(entries(controller, "findings")) == {
+        (name, "link-down") for name in ("infiniband", "bonded", "broadcom")
     }
     assert cluster.labels("infiniband") == connectx(link_layer="infiniband", health="link-down")
 

@@ -58,8 +58,8 @@ def test_a_switch_takes_a_link_from_every_host_and_nothing_is_held_back(fleet, c
     assert run.summary[0] == "Nodes: 12 changed, 0 already right, 0 failed"
     assert [cluster.labels(host.name) for host in hosts] == [pollara_labels(2, health="link-down")] * 12
     assert controller.run("--limit", "n00").summary[1:3] == [
-        "Keeping n00: out of training, as fabric.health is link-down, and it needs ok",
-        "Keeping n00: out of wide, as fabric.links-up is 1, and it needs at least 2",
+        "n00 kept out of training: fabric.health is link-down, and it needs ok",
+        "n00 kept out of wide: fabric.links-up is 1, and it needs at least 2",
     ]
 
 

@@ -10,22 +10,14 @@ from .lab import start_lab
 from .processes import CHECKOUT
 from .rdma_nics import Nic, front_end
 
-CLASSES = {
-    "training": [
-        {"key": "fabric.health", "operator": "In", "values": ["ok"]},
-        {"key": "fabric.count", "operator": "Gte", "values": [8]},
-        {"key": "gpu.count", "operator": "Gte", "values": [8]},
-    ]
-}
-
 
 def demo_fleet():
-    hosts = [railed(f"gpu-a{number}", "a", variables={"node_labels": {"rack": "r1"}}) for number in range(1, 6)]
+    hosts = [railed(f"gpu-a{number}", "a", variables={"node_labels__rack": {"rack": "r1"}}) for number in range(1, 6)]
     hosts[1].cards[7].link_up = False
     swap_cables(hosts[3], 2, 3)
     for number in range(1, 3):
         hosts.append(
-            railed(f"gpu-b{number}", "b", make=Nic, gpu_id="10de:2330", variables={"node_labels": {"rack": "r2"}})
+            railed(f"gpu-b{number}", "b", make=Nic, gpu_id="10de:2330", variables={"node_labels__rack": {"rack": "r2"}})
         )
         hosts[-1].nics.append(front_end())
     hosts[-1].nics[4].pcie_width = 4
@@ -41,8 +33,10 @@ def main():
         lab.cluster.join(hosts)
         report = CHECKOUT / "ainic-report"
         kubeconfig = str(lab.cluster.kubeconfig)
-        controller.set_inventory(
-            hosts, ainic_kubeconfig=kubeconfig, ainic_classes=CLASSES, ainic_report_dir=str(report)
+        controller.set_inventory(hosts, ainic_kubeconfig=kubeconfig, ainic_report_dir=str(report))
+        controller.write(
+            "inventory/group_vars/k8s_cluster.yml",
+            (CHECKOUT / "inventory.example/group_vars/k8s_cluster.yml").read_text(),
         )
 
         print("\n$ ansible-playbook -i inventory nicfleet.ainic.label_nics")

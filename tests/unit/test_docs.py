@@ -24,10 +24,16 @@ def test_the_docs_name_only_variables_and_files_that_exist():
             "ainic_facts",
             "ainic_summary",
             "ainic_result",
-            *(["ainic_nfd_timer"] if page.name == "CHANGELOG.md" else []),
+            *(["ainic_nfd_timer"] if page.name in ("CHANGELOG.md", "troubleshooting.md") else []),
         }, page
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-            assert (page.parent / target).exists(), (page, target)
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", text):
+            target = page.parent / (name or page.name)
+            assert target.exists(), (page, name)
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
+            assert not anchor or anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings], (
+                page,
+                anchor,
+            )
 
 
 def test_the_modules_and_the_role_have_the_same_defaults():

@@ -243,7 +243,7 @@ CATALOG = {
         ),
         Property(
             "count",
-            "Cards of [the fabric](fabric.md#which-cards)",
+            "Cards of [the fabric](hardware.md#which-cards-make-the-fabric)",
             "PCI bus",
             lambda card: 1,
             FABRIC_CARDS,
@@ -312,7 +312,7 @@ CATALOG = {
         ),
         Property(
             "leaf-group",
-            "The first by name of [the host's switches](fabric.md#scheduling-by-topology)",
+            "The first by name of [the host's switches](topology.md)",
             "LLDP",
             _leaf_group,
             WHOLE_FABRIC,

@@ -8,6 +8,7 @@ from ...module_utils._errors import AinicError, excerpt, names_by_reason
 from ...module_utils._model import Card, Change, Fault
 from ...module_utils._publish.taints import is_taint
 from ...module_utils._rules.cards import is_lent
+from ...module_utils._rules.catalog import CATALOG, SPEED_FACTS
 from ...module_utils._rules.health import FAULTS, describe_pcie, fault, is_capped_by_slot
 from ...module_utils._rules.spelling import lower_case
 from .._records import Outcome
@@ -25,6 +26,8 @@ FINDING_KINDS = {
     "label-drift": "Labels or taints differ from what they should be",
     "unknown-property": "A property could not be read",
 }
+# A dead link is why these are unknown, and has a finding of its own.
+NEED_A_LINK = {key.removeprefix("nic.") for key, entry in CATALOG.items() if entry.facts == SPEED_FACTS}
 
 
 def parse_expected_firmware(written: object) -> list[str]:
@@ -59,6 +62,8 @@ def findings_of(outcome: Outcome) -> Iterator[Fault]:
             yield fault("firmware-mismatch", card, f"nicctl reports {running}, and the RDMA driver {loaded}")
         if expected and not (running or is_lent(card)):
             unknown.setdefault("firmware-version", "a card does not show its firmware")
+    if any(found["kind"] == "link-down" for found in report["faults"]):
+        unknown = {name: reason for name, reason in unknown.items() if name not in NEED_A_LINK}
     # A failed nicctl is the cause of what is unknown, and one finding is enough.
     for reason, names in names_by_reason(() if report["error"] else unknown.items()).items():
         yield fault("unknown-property", None, f"{', '.join(names)}: {reason}")

@@ -30,13 +30,14 @@ class AuditSummary(TypedDict):
     finding_count: int
 
 
-def _grouped(heading: str, messages: Iterable[tuple[str, str]], verbose: bool) -> list[str]:
+def _grouped(form: str, messages: Iterable[tuple[str, str]], verbose: bool) -> list[str]:
     """One line for each distinct message, with the hosts that it is about."""
     ranked = sorted(names_by_reason(messages).items(), key=lambda item: -len(item[1]))
     most = len(ranked) if verbose else MOST_LINES
-    lines = [f"{heading} {_names(hosts, verbose)}: {message}" for message, hosts in ranked[:most]]
+    lines = [form.format(_names(hosts, verbose), message) for message, hosts in ranked[:most]]
     if len(ranked) > most:
-        lines.append(f"{heading} {len({host for _message, hosts in ranked[most:] for host in hosts})} more hosts")
+        others = {host for _message, hosts in ranked[most:] for host in hosts}
+        lines.append(form.format(f"{len(others)} more hosts", "what -v shows"))
     return lines
 
 
@@ -93,7 +94,7 @@ def summarize_labelling(
             notes += [(host, note) for note in report["notes"] + (result["notes"] if result else [])]
             faults += [{**fault, "host": host} for fault in report["faults"]]
             barred += [
-                (host, f"out of {name}, as {why_missed(report['classes'][name])}")
+                (host, f"{name}: {why_missed(report['classes'][name])}")
                 for name in report["barred_from"]
                 if not (result and class_key(name) in result["changes"])
             ]
@@ -111,11 +112,11 @@ def summarize_labelling(
         "lines": [
             headline + "".join(f", {count} {name}" for name, count in sorted(counts.items())),
             *as_summary(outcomes, verbose),
-            *_grouped("Keeping", barred, verbose),
+            *_grouped("{} kept out of {}", barred, verbose),
             *_by_kind("FAULT", faults, verbose),
             *(cluster["line"] for cluster in clusters),
-            *_grouped("FAILED", errors_of(outcomes, []).items(), verbose),
-            *_grouped("Note on", notes, verbose),
+            *_grouped("FAILED {}: {}", errors_of(outcomes, []).items(), verbose),
+            *_grouped("Note on {}: {}", notes, verbose),
         ],
         "changed_count": changed,
         "right_count": right,
