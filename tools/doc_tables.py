@@ -6,7 +6,8 @@ import json
 import re
 from pathlib import Path
 
-from plugins.module_utils._rules.catalog import CATALOG, own_key
+from plugins.module_utils._rules.catalog import CATALOG
+from plugins.module_utils._rules.entries import own_key
 from plugins.plugin_utils._settings import OPTIONS
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"

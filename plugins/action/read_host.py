@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 
 from ..module_utils._agent.orders import agent_order, judge_beside_agent
 from ..module_utils._errors import AinicError, BatchError
@@ -17,6 +18,7 @@ from ..module_utils._rules.discovered import check_domain, select_properties
 from ..module_utils._rules.fabric import parse_fabric
 from ..module_utils._rules.node_labels import MAIN_VARIABLE, merge_layers
 from ..module_utils._sources.discovery import discovery_options
+from ..module_utils._sources.installed import nfd_path
 from ..plugin_utils._ansible import Step, Unreachable, Untyped
 from ..plugin_utils._code import CODE_DIGEST, READERS
 from ..plugin_utils._credentials import cluster_of
@@ -56,7 +58,7 @@ class ActionModule(Step):
                 "time. Import the playbook nicfleet.ainic.kubespray_groups first"
             )
         if "ainic_nfd_timer" in self.variables:
-            raise BatchError("ainic_nfd_timer is now ainic_agent. Rename it, and the agent replaces the timer")
+            raise BatchError("ainic_nfd_timer is now ainic_agent. Rename it, or take it out if it is false")
         settings = self.inventory.settings()
         check_domain(settings["label_domain"])
         check_owner(settings["owner"])
@@ -83,15 +85,8 @@ class ActionModule(Step):
         notes = judgement.notes + self.inventory.likely_typos()
         if request["desired"]["labels"] != desired["labels"]:
             notes.append("node_labels cannot go through NFD; Kubespray's role still applies them")
-        if settings["manage_taints"] and output != "kubernetes":
-            notes.append(f"ainic_manage_taints does nothing with the {output} output")
-        if installed["agent"] and installed["agent"]["owner"] != settings["owner"] and settings["agent"] is not None:
-            notes.append(f"The agent belongs to the owner {installed['agent']['owner']}, and is left as it is")
         problem = agent_problem(facts, installed, settings["agent"])
-        if problem and installed["agent"] and (installed["agent_state"] or settings["agent"] is None):
-            notes.append(problem)
-        if installed["nfd_file"] and output != "nfd":
-            notes.append("The host still has an NFD file. To remove it, run with ainic_output=nfd ainic_state=absent")
+        notes += self.notes_on_settings(installed, problem)
         if output == "kubespray" and not self.audit:
             self.hand_to_kubespray(desired, variables.get(MAIN_VARIABLE))
         evidence: Evidence = {
@@ -115,6 +110,18 @@ class ActionModule(Step):
             "host_work": None if self.audit else self.host_work(request, agent, installed),
             "evidence": evidence if self.audit else None,
         }
+
+    def notes_on_settings(self, installed: Installed, problem: str | None) -> Iterator[str]:
+        settings, agent = self.settings, installed["agent"]
+        if settings["manage_taints"] and settings["output"] != "kubernetes":
+            yield f"ainic_manage_taints does nothing with the {settings['output']} output"
+        if agent and agent["owner"] != settings["owner"] and settings["agent"] is not None:
+            yield f"The agent belongs to the owner {agent['owner']}, and is left as it is"
+        # One that has stopped is started or removed by a run that sets ainic_agent.
+        if agent and problem and (installed["agent_state"] or settings["agent"] is None):
+            yield problem
+        if installed["nfd_file"] and settings["output"] != "nfd":
+            yield f"The host still has the NFD file {nfd_path('', settings['owner'])}. Delete it if NFD is not to label"
 
     def remove(self) -> Read:
         """Removing needs no cards, and from a Node not even a host that answers."""

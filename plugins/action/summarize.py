@@ -61,11 +61,14 @@ class ActionModule(Step):
             (f["kind"], f["host"]) for f in report["findings"] if f["host"] and f["host"] in outcomes
         )
         errors = {**{host: f"The audit found {', '.join(dict.fromkeys(kinds[host]))}" for host in kinds}, **errors}
+        failure = []
         try:
             if baseline_error:  # It may be the very file that would be replaced.
                 raise AinicError(f"{baseline_error}. No report is written")
             folder = Variables(self).settings("ainic_report_dir")["report_dir"]
             paths = write_reports(report, full_path(folder))
         except AinicError as error:
-            paths, errors = [], dict.fromkeys(outcomes, str(error))
-        return dict(summarize_audit(report, clusters, paths, verbose)), errors
+            paths, errors, failure = [], dict.fromkeys(outcomes, str(error)), [f"FAILED: {error}"]
+        summary = summarize_audit(report, clusters, paths, verbose)
+        summary["lines"] += failure
+        return dict(summary), errors

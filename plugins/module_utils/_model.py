@@ -189,7 +189,7 @@ class AgentSettings(TypedDict):
 
 class AgentState(TypedDict):
     boot_id: str | None
-    # What the agent makes of the host. Health is None before the first reading.
+    # What the agent makes of the host. Health is None while it cannot read the host.
     health: str | None
     faults: list[Fault]
     links_up: list[int]

@@ -30,6 +30,7 @@ options:
     description:
       - V(true) installs the agent, which keeps the file true with the same code and options. V(false) removes it.
       - If this is not set, an agent that keeps the file gets the new options, and one replaces the timer of 1.0.0.
+      - An agent that the role installed to patch the Node is left alone, unless this is V(true).
     type: bool
     version_added: 2.0.0
   hold_removals:
@@ -145,7 +146,8 @@ def main() -> None:
     result = {"labels": plan.applied_to(before).labels, "removed": sorted(removed), "changed": False}
     result["notes"], failure = judgement.notes if judgement else [], facts["nicctl_error"] if facts else None
     if not (params["hold_removals"] and removed):
-        order = agent_order(settings, installed, wanted)
+        keeps_node = installed["agent"] and installed["agent"]["output"] == "node"
+        order = None if keeps_node and not wanted else agent_order(settings, installed, wanted)
         job: HostJob = {
             "root": params["root"],
             "owner": owner,

@@ -130,6 +130,24 @@ def test_in_turn_and_at_once_they_settle_and_then_write_nothing(agents, controll
     assert_settled({**pollara_labels(2, firmware_version="2.0"), TRAINING: "true"})
 
 
+def test_a_fault_that_only_the_run_can_see_is_written_and_stays(agents, controller, cluster):
+    (agent,) = agents(Host("node1", cards(2)), ainic_classes=CLASSES, ainic_agent=True)
+    controller.run()
+    with agent.changing() as host:
+        # As if the sandbox broke nicctl. The lab gives the agent a HOME of its own.
+        host.cards[1].listed, host.nicctl = False, {"card": f'[ "$HOME" != {host.root} ] && cat "$reply"'}
+    controller.run()
+    agent.pass_time(60)
+    agent.logs("exited with status 1")
+    agent.settle()
+    assert cluster.labels("node1") == pollara_labels(1, health="card-unresponsive")
+    assert "nicctl fails for the agent alone" in controller.run(playbook=AUDIT, fails=True).output
+
+    pid = agent.pid
+    controller.run(playbook=play(tasks=[{"nicfleet.ainic.nfd_labels": {"root": "{{ ainic_root }}"}}]))
+    assert agent.pid == pid
+
+
 def test_the_agents_rules_are_held_back_like_the_labels(agents, controller, cluster):
     first, second = agents(Host("n1", cards(2)), Host("n2", cards(2)), ainic_classes=CLASSES)
     controller.run(*ON)

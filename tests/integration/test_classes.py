@@ -56,7 +56,7 @@ def test_two_clusters_in_one_run_and_one_that_is_down(controller, cluster):
         down = cluster.write_kubeconfig(controller.folder / "down.conf", server="https://127.0.0.1:1")
         hosts = controller.build(
             [
-                Host("a-down", cards(1), {"ainic_kubeconfig": str(down)}),
+                Host("a-down", cards(1), {"ainic_kubeconfig": str(down), "ainic_api_timeout": 1}),
                 Host("east", cards(1), {"ainic_context": "first", "ainic_node_name": "node1"}),
                 Host("west", cards(2), {"ainic_context": "second", "ainic_node_name": "node1"}),
             ]

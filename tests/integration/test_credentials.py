@@ -74,7 +74,7 @@ def add_token(cluster, path, server=NOWHERE):
 @pytest.mark.parametrize("outcome", ["good", "no node", "no server", "bad yaml"])
 def test_a_fetched_credential_is_in_no_output_and_no_file(controller, cluster, control_plane, outcome):
     secrets = add_token(cluster, control_plane)
-    arguments = ["-e", "kube_apiserver_port=1"] if outcome == "no server" else []
+    arguments = ["-e", "kube_apiserver_port=1 ainic_api_timeout=1"] if outcome == "no server" else []
     if outcome == "no node":
         cluster.delete_nodes()
     if outcome == "bad yaml":

@@ -122,7 +122,7 @@ def test_a_report_of_release_1_is_a_baseline_and_a_bad_one_replaces_nothing(flee
         file = controller.write(REPORT, content)
         assert cause in controller.run("-e", f"ainic_baseline={REPORT}", playbook=AUDIT, fails=True).output
         assert file.read_text() == content
-    assert "does not exist" in controller.run("-e", "ainic_baseline=typo.json", playbook=AUDIT, fails=True).output
+    assert "does not exist" in controller.run("-e", "ainic_baseline=typo.json", playbook=AUDIT, fails=True).summary[-1]
 
 
 def test_a_switchs_name_stays_text(fleet, controller, cluster):

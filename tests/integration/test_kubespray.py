@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from tests.lab.controller import AUDIT, LABEL, play
-from tests.lab.expected import pollara_labels, requirement
+from tests.lab.expected import gpu_labels, pollara_labels, requirement
 from tests.lab.hosts import Host, cards
 from tests.lab.processes import HOST_PYTHON
 
@@ -98,6 +98,7 @@ def test_the_example_inventory_works_with_the_labs_hosts_in_place_of_its_own(fle
     controller.run("-e", f"@{controller.write('roots.yml', roots)}", env={"KUBECONFIG": cluster.kubeconfig})
     assert cluster.labels("gpu1") == {
         **pollara_labels(8),
+        **gpu_labels(8),
         "site": "lab",
         "pool": "gpu",
         "class.nicfleet/training": "true",

@@ -6,7 +6,8 @@ import shlex
 import pytest
 import yaml
 
-from plugins.module_utils._rules.catalog import CATALOG, key_pattern
+from plugins.module_utils._rules.catalog import CATALOG
+from plugins.module_utils._rules.entries import key_pattern
 from tests.lab.controller import AUDIT
 from tests.lab.demo import demo_fleet
 from tests.lab.fleets import railed
@@ -48,7 +49,11 @@ def test_the_outputs_are_those_of_the_demos_fleet(fleet, controller, cluster):
     flash = "grep -rl a-56 {{ ainic_root }} | xargs sed -i s/a-56/a-77/"
     roll_out = controller.write("roll-out.yml", *files("roll-out.yml"))
     local = {"KUBECONFIG": cluster.kubeconfig}
-    outputs.append(controller.run("-i", groups, "-e", f"flash_command='{flash}'", playbook=roll_out, env=local).output)
+    outputs.append(
+        controller.run(
+            "-i", groups, "-e", f"new_firmware=1.117.5-a-77 flash_command='{flash}'", playbook=roll_out, env=local
+        ).output
+    )
     assert "unschedulable" not in cluster.call("GET", "/api/v1/nodes/gpu-a3")["spec"]
     expected = ("--limit", "gpu-a*", "-e", "ainic_expected_firmware=1.117.5-a-77")
     outputs.append(controller.run(*expected, playbook=AUDIT, fails=True).output)

@@ -27,7 +27,7 @@ def test_the_agent_keeps_the_file_as_a_run_would_keep_the_node(agents, controlle
 
     with agent.changing():
         host.nicctl = {}
-    assert "still has an NFD file" in controller.run("-e", "ainic_agent=false").output
+    assert "still has the NFD file" in controller.run("-e", "ainic_agent=false").output
     assert {**host.nfd_labels, "rack": "r1"} == cluster.labels("node1")
 
 

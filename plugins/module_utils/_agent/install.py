@@ -76,7 +76,7 @@ WantedBy=multi-user.target
 
 def update_host(module: Any, job: HostJob) -> HostUpdate:
     root, owner, write = job["root"], job["owner"], not module.check_mode
-    changed, installer = False, None
+    changed = agent_changed = False
     try:
         installer = Installer(module, root, job["agent"]) if job["agent"] else None
         # An agent with the old settings could undo the change of the file, so it stops first.
@@ -92,11 +92,12 @@ def update_host(module: Any, job: HostJob) -> HostUpdate:
             if installer and installer.changed and write:
                 installer.start()
         if installer:
+            agent_changed = installer.changed
             installer.check()
         error = None
     except AinicError as failure:
         error = str(failure)
-    return {"file_changed": changed, "agent_changed": bool(installer and installer.changed), "error": error}
+    return {"file_changed": changed, "agent_changed": agent_changed, "error": error}
 
 
 class Installer:
@@ -112,6 +113,9 @@ class Installer:
             SETTINGS_FILE: json.dumps(settings, indent=1, sort_keys=True).encode() if settings else None,
         }
         self._differs = any(update_file(self._root + path, text, write=False) for path, text in self._files.items())
+        state = read_running_agent(self._root)
+        # If NFD's folder was made anew, only a new sandbox can write to it.
+        self._differs |= bool(settings and settings["output"] == "nfd" and state and state["error"])
         self._was_active = self._systemctl("is-active", SERVICE, check=False)
         must_run = bool(settings) and order["start"]
         self._must_enable = must_run and (self._differs or not self._systemctl("is-enabled", SERVICE, check=False))
@@ -193,7 +197,7 @@ def _quoted(word: str) -> str:
 
 def _unit(root: str, settings: AgentSettings) -> str:
     arguments = (_quoted(root + path).replace("$", "$$") for path in (PROGRAM_FILE, SETTINGS_FILE))
-    folder = f" {_quoted(os.path.dirname(root + FEATURE_FILE))}" if settings["output"] == "nfd" else ""
+    folder = f" {_quoted('-' + os.path.dirname(root + FEATURE_FILE))}" if settings["output"] == "nfd" else ""
     return UNIT.format(
         command=f"{_quoted(sys.executable)} -I -S {' '.join(arguments)}", name=NAME, feature_folder=folder
     )

@@ -28,6 +28,7 @@ from .watch import BLOCKED, Watch
 TICK_SECONDS = 1
 ROUND_SECONDS = 60
 LONGEST_PAUSE_SECONDS = 15
+NEED_NICCTL = ("card-unresponsive", "cards-disagree")
 
 log = logging.getLogger(__name__)
 
@@ -116,14 +117,17 @@ class Agent:
         request: Request = {"host": "", "owner": owner, "state": "present", "desired": desired, "allowed": []}
         losses, health = find_losses(before, request), judgement.health
         may_go = self._memory.may_go(losses, now)
-        if not self._watch.is_sure:
+        # Without nicctl, a fault that it showed, to the agent or to a run, is not known to be over.
+        is_deaf = self._errors.get("nicctl") and before.labels.get(HEALTH_LABEL) in NEED_NICCTL
+        is_sure = self._watch.is_sure and not is_deaf
+        if not is_sure:
             if not health.faults:
                 return
             # A fault does not wait for nicctl. All else does.
             request["desired"] = leaving_alone(desired, desired["labels"].keys() - {HEALTH_LABEL})
             may_go = may_go.intersection(desired["urgent"])
         plan = make_plan(before, request, may_go)
-        self._published = self._output.write(plan, health, self._watch.is_sure)
+        self._published = self._output.write(plan, health, is_sure)
         for key, change in plan.changes.items():
             log.info("%s: %s -> %s", key, change["before"] or "none", change["after"] or "none")
 
@@ -143,7 +147,7 @@ class Agent:
         judgement = self._judgement
         state: AgentState = {
             "boot_id": self._boot_id,
-            "health": judgement.health.state if judgement else None,
+            "health": judgement.health.state if judgement and not self._errors.get("host") else None,
             "faults": judgement.health.faults if judgement else [],
             "links_up": [*judgement.health.links_up] if judgement else [0, 0],
             "labels": only_measured(judgement.desired)["labels"] if judgement else {},

@@ -11,12 +11,19 @@ from .._rules.health import OK, Health
 # Links and drivers come up in any order after a boot.
 BOOT_SECONDS = 120
 FLAP_DROPS, FLAP_SECONDS = 3, 600
+# That of an InfiniBand port.
+COUNTER_LIMIT = 255
 RECOVERY_SECONDS = 60
 REMOVAL_SECONDS = 120
 
 
 def health_in(state: AgentState) -> Health:
-    return Health(state["health"], state["faults"], Span(*state["links_up"]), [])
+    return Health(
+        state["faults"][0]["kind"] if state["faults"] else state["health"],
+        state["faults"],
+        Span(*state["links_up"]),
+        [],
+    )
 
 
 class Memory:
@@ -33,9 +40,9 @@ class Memory:
         """An interface that has just appeared, as on its return from a pod, starts from what its counter shows."""
         for interface in counters.keys() & self._counters.keys() if now >= BOOT_SECONDS else ():
             before, after = self._counters[interface], counters[interface]
-            counted = 0 if before is None or after is None else after - before
-            # A counter may be missing, or stuck at its limit.
-            new = max(counted, interface in self._up - up)
+            # A drop shows in the counter before it does in the state, so only one of them may count.
+            is_counting = before is not None and after is not None and not before == after == COUNTER_LIMIT
+            new = (after or 0) - (before or 0) if is_counting else interface in self._up - up
             self.drops[interface] = [*self.drops.get(interface, []), *[now] * min(new, FLAP_DROPS)][-FLAP_DROPS:]
         self._counters, self._up = counters, up
 

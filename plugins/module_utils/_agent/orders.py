@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from .._model import AgentOrder, AgentSettings, Facts, Installed, Policy
-from .._rules.catalog import CATALOG, HEALTH_LABEL, key_pattern
+from .._model import AgentOrder, AgentSettings, AgentState, Facts, Installed, Policy
+from .._rules.catalog import CATALOG, HEALTH_LABEL
 from .._rules.class_keys import LABEL_PREFIX
 from .._rules.classes import class_key
 from .._rules.desired import HEALTH_KEYS, Judgement, judge, leaving_alone
 from .._rules.discovered import select_properties
+from .._rules.entries import key_pattern
+from .._rules.health import Health, assess
 from .._sources.installed import DEFAULT_OWNER
 from .memory import health_in
 
@@ -22,11 +24,13 @@ def judge_beside_agent(
     agent, state, policy = installed["agent"], installed["agent_state"], settings["policy"]
     if not (agent and state) or (wanted is False and agent["owner"] == settings["owner"]):
         return judge(facts, policy), {}
-    theirs = agent["policy"]
+    theirs, own = agent["policy"], assess(facts, policy)
     # An agent that is about to get other expectations has yet to judge by them.
     is_current = agent["owner"] != settings["owner"] or _expectations(theirs) == _expectations(policy)
-    judgement = judge(facts, policy, health_in(state) if is_current and state["health"] is not None else None)
-    if state["error"]:
+    # Only the agent knows the last minutes. But it asks nicctl just once in each, so the run may know a fault first.
+    remembers_fault = is_current and state["health"] is not None and bool(state["faults"])
+    judgement = judge(facts, policy, _as_reported(state, own) if remembers_fault else own)
+    if state["error"] or state["nicctl_error"] or (is_current and own.faults and not remembers_fault):
         return judgement, {}
 
     classes = [name for name in policy["classes"] if _needs_health(policy, name) and _is_same(name, policy, theirs)]
@@ -39,6 +43,14 @@ def judge_beside_agent(
         judgement.classes.update({name: state["classes"][name] for name in classes if name in state["classes"]})
     left = leaving_alone(judgement.desired, sorted(keys))
     return judgement._replace(desired=left), {key: value for key, value in labels.items() if key in keys}
+
+
+def _as_reported(state: AgentState, own: Health) -> Health:
+    health = health_in(state)
+    if own.faults or state["sound_since"] is None:
+        return health._replace(faults=health.faults + [f for f in own.faults if f not in health.faults])
+    waiting = " (over now; the agent waits a minute before it says ok)"
+    return health._replace(faults=[{**fault, "detail": fault["detail"] + waiting} for fault in health.faults])
 
 
 def _expectations(policy: Policy) -> object:

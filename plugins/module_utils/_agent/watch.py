@@ -50,7 +50,9 @@ class Watch:
                 self._bus = self._seen = None
                 bus = scan_bus(self._options)
                 seen, self._facts = glance(bus.root, bus.nics), read_facts(bus, replies)
-                self._bus, self._asked = bus, self._asked + 1
+                # A device that came or went during the scan needs another.
+                is_whole = seen.devices == [function.address for function in bus.functions]
+                self._bus, self._asked = bus if is_whole else None, self._asked + 1
                 self._question = (self._asked, bus)
                 self._has_question.set()
             else:

@@ -106,7 +106,9 @@ class Connection:
         try:
             reply = self._pool.request(method, self.server + path, body=body, headers=fields, redirect=False)
         except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:
-            raise ApiError(_without_password(self._explain(error))) from None
+            # Trying again would not mend a certificate.
+            kind = AinicError if "CERTIFICATE_VERIFY_FAILED" in str(error) else ApiError
+            raise kind(_without_password(self._explain(error))) from None
         return Reply(reply.status, reply.data, reply.headers.get("Retry-After", ""))
 
     def _explain(self, error: Exception) -> str:

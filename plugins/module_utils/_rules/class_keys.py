@@ -8,7 +8,8 @@ from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from .cards import is_lent, speed_in_mbps
-from .catalog import CATALOG, Host, Property, item_values
+from .catalog import CATALOG
+from .entries import Host, Property, item_values
 
 # It is there, but will never be known. No requirement on it holds, not even a negative one.
 HIDDEN = "hidden from a VM"

@@ -7,8 +7,8 @@ from typing import Any
 
 from .._model import Requirement, Unmet, Verdict
 from .cards import Span
-from .catalog import Host
 from .class_keys import HIDDEN, KEYS, LABEL_PREFIX, ORDERS, Key
+from .entries import Host
 
 CLASS_DOMAIN = "class.nicfleet"
 COMPARISONS = {"Gt": operator.gt, "Lt": operator.lt, "Gte": operator.ge, "Lte": operator.le}

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from .._errors import names_by_reason
 from .._model import Desired, Facts, Policy, Verdict
-from .catalog import CATALOG, Host, Property, key_pattern
+from .catalog import CATALOG
 from .class_syntax import parse_classes
 from .classes import class_key, classify
 from .discovered import discovered_labels, select_properties
+from .entries import Host, Property, key_pattern
 from .fabric import Fabric, fabric_of
 from .health import Health, assess
 

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from .._errors import AinicError, excerpt
 from .._model import Limit
 from .cards import group_by_model
-from .catalog import CATALOG, Host, Property, item_values, own_key
+from .catalog import CATALOG
+from .entries import Host, Property, item_values, own_key
 from .spelling import MAX_LENGTH, is_domain, lower_case, suggestion
 
 ANY_DIGIT = "[0-9]"

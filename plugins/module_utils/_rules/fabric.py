@@ -93,6 +93,6 @@ def _build(card: Card) -> tuple[str, int]:
 def _likely_layer(card: Card, cards: list[Card]) -> str | None:
     """A card with no driver, or one that is away, hides its link layer. It goes with most of those built like it."""
     alike = [other for other in cards if other["link_layer"] and _build(other) == _build(card)]
-    same_part = [other for other in alike if other["sku"] == card["sku"]]
-    layers = Counter(sorted(other["link_layer"] or "" for other in same_part or alike))
+    same_part = [other for other in alike if card["sku"] in (None, other["sku"])]
+    layers = Counter(sorted(other["link_layer"] or "" for other in same_part))
     return layers.most_common(1)[0][0] if layers else None

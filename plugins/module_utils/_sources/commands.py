@@ -14,6 +14,7 @@ from .._errors import AinicError, excerpt
 
 MAX_OUTPUT_BYTES = 4 * 2**20
 POLL_SECONDS = 0.05
+EXIT_SECONDS = 0.5
 
 
 class Command:
@@ -49,6 +50,19 @@ class Command:
         with contextlib.suppress(OSError):
             os.killpg(self.process.pid, signal.SIGKILL)
 
+    def close(self) -> None:
+        self.stop()
+        for pipe in filter(None, (self.process.stdout, self.process.stderr)):
+            pipe.close()
+        try:
+            self.process.wait(EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            _survivors.append(self)
+
+
+# Those that wait for a device outlive SIGKILL. The agent must not start more of them each minute.
+_survivors: list[Command] = []
+
 
 def locate(root: str, name: str, path: str | None = None) -> str | None:
     if path:
@@ -61,6 +75,10 @@ def locate(root: str, name: str, path: str | None = None) -> str | None:
 def run_together(argvs: list[list[str]], timeout: float) -> list[Command]:
     deadline = time.monotonic() + timeout
     commands: list[Command] = []
+    _survivors[:] = [command for command in _survivors if command.process.poll() is None]
+    for command in _survivors:
+        if command.process.args in argvs:
+            raise command.error("still hangs, and cannot be ended")
     try:
         for argv in argvs:
             commands.append(Command(argv))
@@ -75,7 +93,7 @@ def run_together(argvs: list[list[str]], timeout: float) -> list[Command]:
                 command.stop(f"exited with status {status}" if status else None)
     finally:
         for command in commands:
-            command.stop()
+            command.close()
     return commands
 
 

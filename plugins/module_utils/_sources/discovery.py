@@ -103,9 +103,9 @@ def ask_devices(bus: Bus, options: DiscoveryOptions) -> Replies:
     why = "nicctl is not run in a VM" if bus.virtual_machine else f"{path or 'nicctl'} is not installed"
     if executable:
         recognised = [board for board in bus.candidates if board.subsystem in bus.models]
-        lent = list(filter(sysfs.is_lent, bus.candidates))
+        own = [board for board in bus.candidates if not sysfs.is_lent(board)]
         try:
-            reply, why = nicctl.read_cards(executable, options["nicctl_timeout"], bus.boards, recognised, lent), ""
+            reply, why = nicctl.read_cards(executable, options["nicctl_timeout"], bus.boards, recognised, own), ""
         except AinicError as failure:
             why, error = "nicctl failed", str(failure)
     unnamed = [board for board in bus.nics if not all(reply.answers.get(board.top.address, nicctl.Answer()).nameplate)]

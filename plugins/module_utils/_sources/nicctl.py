@@ -47,15 +47,16 @@ class Reply(NamedTuple):
 
 
 def read_cards(
-    executable: str, timeout: float, boards: list[Board], recognised: list[Board], lent: list[Board]
+    executable: str, timeout: float, boards: list[Board], recognised: list[Board], own: list[Board]
 ) -> Reply:
+    """`own` are the boards that are neither DPUs nor lent to a guest."""
     card_query, port_query, profile_query = run_together(
         [[executable, "show", *query, "--json"] for query in QUERIES], timeout
     )
-    expected = [board for board in recognised if board not in lent]
+    expected = [board for board in recognised if board in own]
     says_none = not expected and NO_CARDS in card_query.stdout + card_query.stderr
     listed = {} if says_none else _match_boards(card_query, boards)
-    if expected and not any(board.top.address in listed for board in boards if board not in lent):
+    if expected and not any(board.top.address in listed for board in own):
         raise card_query.error("omits every card that the PCI bus shows")
     replies = _entries(port_query) if listed else {}
     ports = {address: _ports(replies.get(entry["id"], {})) for address, entry in listed.items()}
@@ -77,7 +78,7 @@ def read_cards(
         profiles, why_no_profile = {}, error
     return Reply(
         {a: _answer(entry, ports[a], profiles.get(entry["id"], {})) for a, entry in listed.items()},
-        [board.top.address for board in cards if board.top.address in silent and board not in lent],
+        [board.top.address for board in cards if board.top.address in silent and board in own],
         [board.top.address for board in boards if board not in cards],
         str(why_no_profile),
     )

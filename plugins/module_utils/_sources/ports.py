@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from typing import NamedTuple
 
@@ -61,7 +62,9 @@ def find_interfaces(function: Function) -> list[Interface] | None:
 def read_ports(function: Function, driver: str | None) -> list[Port]:
     interfaces = find_interfaces(function)
     if not interfaces:
-        return [{**unread_port(function.address), "held_by_pod": interfaces is not None and bool(driver)}]
+        # What is in another namespace leaves an empty folder. A card that is dead leaves none.
+        is_hidden = any(os.path.isdir(f"{function.path}/{folder}") for folder in ("net", "infiniband"))
+        return [{**unread_port(function.address), "held_by_pod": interfaces is not None and bool(driver) and is_hidden}]
     ports: list[Port] = []
     for interface in interfaces:
         link_up = interface.link_up()

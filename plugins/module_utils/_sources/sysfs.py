@@ -67,6 +67,7 @@ def is_lent(board: Board) -> bool:
 class Glance(NamedTuple):
     """What can change from one second to the next, and is cheap to read."""
 
+    devices: list[str] | None
     texts: list[object]
     # How often each interface has lost its link.
     drops: dict[str, int | None]
@@ -74,7 +75,7 @@ class Glance(NamedTuple):
 
 def glance(root: str, boards: list[Board]) -> Glance:
     modules = [os.path.exists(f"{root}/sys/module/{module}") for module in RDMA_MODULES.values()]
-    seen = Glance([list_folder(f"{root}/sys/bus/pci/devices"), modules], {})
+    seen = Glance(list_folder(f"{root}/sys/bus/pci/devices"), [modules], {})
     for board in boards:
         seen.texts.extend(read_text(f"{board.top.path}/current_link_{name}") for name in ("speed", "width"))
         for function in board.network_functions:

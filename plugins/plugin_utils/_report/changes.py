@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple, TypeVar
 
-from ...module_utils._errors import first_few
 from ...module_utils._model import Unmet, Verdict
 from ...module_utils._publish.taints import as_written, is_taint
 from ...module_utils._rules.classes import CLASS_DOMAIN
@@ -106,7 +105,7 @@ def as_summary(outcomes: dict[str, Outcome], verbose: bool) -> list[str]:
     lines = [_line(edit, _who(names, verbose)) for edit, names in edits.items() if edit not in folded]
     if folded:
         who = _who(sorted({name for edit in folded for name in edits[edit]}), verbose)
-        lines.append(f"{who}: added {first_few(sorted({edit.key for edit in folded}), MOST_NAMES)}")
+        lines.append(f"{who}: added labels, of {len({edit.key for edit in folded})} keys in all, which -v shows")
     lines, rest = _capped(lines, verbose)
     return lines + rest
 

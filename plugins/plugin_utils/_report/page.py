@@ -110,7 +110,7 @@ def _bars(values: Iterable[str | None]) -> list[Bar]:
     bars = [Bar(value, number, round(100 * number / total, 1)) for value, number in ranked]
     if len(bars) <= MOST_BARS:
         return bars
-    rest = sum(bar.number for bar in bars[MOST_BARS - 1 :])
+    rest = sum(number for _value, number in ranked[MOST_BARS - 1 :])
     return [
         *bars[: MOST_BARS - 1],
         Bar(f"{len(bars) - MOST_BARS + 1} others", rest, round(100 * rest / total, 1), False),

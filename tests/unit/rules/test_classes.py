@@ -1,6 +1,7 @@
 import pytest
 
 from plugins.module_utils._errors import BatchError
+from plugins.module_utils._rules.class_keys import KEYS
 from plugins.module_utils._rules.class_syntax import parse_classes
 from tests.lab.expected import requirement
 from tests.lab.hosts import Card, Host, cards
@@ -124,3 +125,9 @@ def test_names_and_limits():
         parse_classes({"big jobs": rule})
     with pytest.raises(BatchError, match="the limit is 200"):
         parse_classes({f"c{number}": rule for number in range(201)})
+
+
+def test_a_choice_that_is_accepted_in_any_case_also_matches_in_any_case(read):
+    facts = read(Host("h", cards(1), gpus=1))
+    for name, key in KEYS.items():
+        assert not key.choices or member(facts, name, "In", *map(str.upper, key.choices)), name

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from plugins.module_utils._errors import AinicError
 from plugins.module_utils._publish.plan import matches_glob
-from plugins.module_utils._rules.catalog import CATALOG, key_pattern
-from plugins.module_utils._rules.catalog import Host as Judged
+from plugins.module_utils._rules.catalog import CATALOG
 from plugins.module_utils._rules.discovered import discovered_labels, select_properties
+from plugins.module_utils._rules.entries import Host as Judged
+from plugins.module_utils._rules.entries import key_pattern
 from plugins.module_utils._rules.fabric import fabric_of
 from plugins.module_utils._rules.health import assess
 from plugins.module_utils._rules.spelling import as_reported, lower_case

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from plugins.module_utils._errors import AinicError
@@ -61,3 +63,18 @@ def test_which_hosts_have_a_fabric(read):
 def test_a_bad_choice_names_the_fix(written):
     with pytest.raises(AinicError, match="Use quotes"):
         parse_fabric(written)
+
+
+def test_a_job_that_holds_every_card_does_not_change_the_fabric(read, tmp_path):
+    host = Host("h", nics=[*nics(3, infiniband=True, held_by_pod=True), Nic(sku="SIM-STORAGE")], gpus=8).build(tmp_path)
+    for interface in tmp_path.glob("sys/devices/**/ib[0-9]"):
+        shutil.rmtree(interface)
+    assert fabric(read(host)) == (["1", "2", "3"], "ok")
+    assert "fabric.nicfleet/link-layer" in judged(read(host)).desired["keep"]
+
+
+def test_a_dead_card_does_not_pass_for_one_in_a_pod(read, tmp_path):
+    host = Host("h", nics=nics(2), gpus=8).build(tmp_path)
+    for folder in ("net", "infiniband"):
+        shutil.rmtree(tmp_path / "sys/bus/pci/devices/0000:11:00.0" / folder)
+    assert fabric(read(host)) == (["1", "2"], None)

@@ -1,10 +1,13 @@
 import json
+import os
 import re
 from pathlib import Path
 
 import pytest
 
-from tests.lab.hosts import Card, Host, cards, other_model
+from plugins.module_utils._errors import AinicError
+from plugins.module_utils._sources.commands import run_together
+from tests.lab.hosts import Card, Host, cards, dpu, other_model
 from tests.lab.processes import wait_for
 
 FAILURES = {
@@ -120,3 +123,24 @@ def test_a_nicctl_that_cannot_start_is_not_a_missing_one(read, tmp_path):
     host = Host("h", cards(1)).build(tmp_path)
     (host.root / "usr/sbin/nicctl").chmod(0o644)
     assert "could not start" in read(host, nicctl_path=str(host.root / "usr/sbin/nicctl"))["nicctl_error"]
+
+
+def test_a_reply_with_only_a_dpu_lists_none_of_the_cards(read):
+    facts = read(Host("h", [*cards(2, listed=False), dpu(listed=True)]))
+    assert (len(facts["cards"]), facts["unresponsive_cards"], "omits every card" in facts["nicctl_error"]) == (
+        2,
+        [],
+        True,
+    )
+
+
+def test_a_command_that_cannot_be_ended_is_not_started_again(monkeypatch):
+    monkeypatch.setattr(os, "killpg", lambda *_group: None)
+    (stuck,) = run_together([["sleep", "601"]], 0.1)
+    try:
+        assert stuck.process.stdout.closed
+        with pytest.raises(AinicError, match="still hangs"):
+            run_together([["sleep", "601"]], 0.1)
+    finally:
+        stuck.process.kill()
+        stuck.process.wait()
