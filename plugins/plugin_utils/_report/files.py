@@ -39,7 +39,12 @@ def write_reports(report: Report, folder: str) -> list[str]:
 
 
 def render_json(report: Report) -> str:
-    return json.dumps(report, indent=1, sort_keys=True) + "\n"
+    # dumps would hold the millions of pieces of a large fleet all at once.
+    content = io.BytesIO()
+    text = io.TextIOWrapper(content, "ascii")
+    json.dump(report, text, indent=1, sort_keys=True)
+    print(file=text, flush=True)
+    return content.getvalue().decode()
 
 
 def render_csv(report: Report) -> str:
