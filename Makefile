@@ -10,10 +10,10 @@ PLATFORM ?= manylinux_2_28_x86_64
 .SECONDARY:
 
 test: lint .lab/servers/.ready .lab/browser/.ready .lab/$(CONTROLLER)/.ready
-	$(BIN)/python -m pytest -n 2 -m "not matrix and not root" $(ARGS)
+	$(BIN)/python -m pytest -n 3 -m "not matrix and not root" $(ARGS)
 
 test-matrix: sanity .lab/servers/.ready .lab/oldest/.ready
-	.lab/oldest/bin/python -m pytest -n 2 -m "not root" --ignore tests/browser
+	.lab/oldest/bin/python -m pytest -n 3 -m "not root" --ignore tests/browser
 
 test-root: .lab/servers/.ready .lab/newest/.ready .lab/oldest/.ready .lab/debian/.ready
 	$(NEWEST)/python -m pytest -m root

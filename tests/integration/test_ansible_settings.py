@@ -5,6 +5,7 @@ import pytest
 from tests.lab.controller import ROLE, play
 from tests.lab.expected import pollara_labels
 from tests.lab.hosts import Host, cards
+from tests.lab.processes import HOST_PYTHON
 
 
 @pytest.mark.parametrize(
@@ -79,3 +80,21 @@ def test_an_inventory_without_kubesprays_groups_means_all_its_hosts(fleet, contr
     run = controller.run(env={"KUBECONFIG": cluster.kubeconfig})
     assert cluster.new_writes() == ["n1", "n2"]
     assert "WARNING" not in run.output
+
+
+@pytest.mark.parametrize("pipelining", [True, False])
+def test_a_discovered_python_reads_the_host_and_imports_nothing_from_the_users_folder(
+    fleet, controller, cluster, pipelining
+):
+    fleet(
+        Host("node1", cards(1)),
+        ansible_python_interpreter="auto_silent",
+        ansible_interpreter_python_fallback=[str(HOST_PYTHON)],
+    )
+    trap = controller.sshd.home / "pickle.py"
+    trap.write_text("raise SystemExit('imported from the working folder')")
+    try:
+        controller.run(env={"ANSIBLE_PIPELINING": pipelining})
+    finally:
+        trap.unlink()
+    assert cluster.labels("node1") == pollara_labels(1)
