@@ -1,7 +1,7 @@
 ---
 namespace: nicfleet
 name: ainic
-version: 2.0.0
+version: 3.0.0
 readme: README.md
 authors:
   - nicfleet.ainic contributors

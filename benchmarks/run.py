@@ -134,7 +134,7 @@ def at_scale(lab: Any) -> None:
 def replayed(lab: Any, size: int) -> Any:
     controller = lab.controller()
     (model,) = controller.build([railed("model", "su1")])
-    facts = {**model.facts(), "installed": read_installed(str(model.root), "default")}
+    facts = {**model.facts(), "installed": read_installed(str(model.root))}
     facts["identity"] = {"names": ["HOSTNAME"], "system_uuid": None, "machine_id": None, "boot_id": None}
     controller.env.update(
         REPLAY_FILE=str(controller.write("reply.json", json.dumps({"ansible_facts": {"ainic": json.dumps(facts)}}))),

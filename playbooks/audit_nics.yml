@@ -8,11 +8,9 @@
   gather_facts: false
   strategy: linear
   tags: [ainic]
-  vars:
-    ainic_job: audit
   tasks:
     - name: Read the hosts
-      ansible.builtin.import_tasks: ../roles/label_nodes/tasks/read.yml
+      ansible.builtin.import_tasks: ../roles/label_nodes/tasks/read_for_audit.yml
 
     - name: Compare and report
       ansible.builtin.import_tasks: ../roles/label_nodes/tasks/publish_once.yml

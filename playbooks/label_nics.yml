@@ -8,8 +8,6 @@
   gather_facts: false
   strategy: linear
   tags: [ainic]
-  vars:
-    ainic_job: label
   tasks:
     - name: Read the hosts
       ansible.builtin.import_tasks: ../roles/label_nodes/tasks/read.yml

@@ -1,4 +1,4 @@
-"""For each host, if any needs it: fail last, so that the others were labelled and the summary is out."""
+"""For each host that went wrong: fail last, so that the others were labelled and the summary is out."""
 
 from __future__ import annotations
 
@@ -10,7 +10,5 @@ class ActionModule(Step):
     _requires_connection = False
 
     def perform(self) -> Untyped:
-        result: HostResult | None = line_of(self.variables["ainic_outcomes"]["failures"], self.host)
-        if not result:
-            return {"skipped": True}
+        result: HostResult = line_of(self.earlier("ainic_outcomes")["failures"], self.host)
         return {"unreachable" if result["unreachable"] else "failed": True, "msg": result["error"]}

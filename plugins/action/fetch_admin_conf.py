@@ -5,21 +5,19 @@ from __future__ import annotations
 import base64
 import json
 
-from ..module_utils._errors import AinicError
 from ..module_utils._model import Fallback
-from ..plugin_utils._ansible import Step, Untyped
+from ..plugin_utils._ansible import HiddenStep, Untyped
 from ..plugin_utils._kubespray import admin_conf_path, api_addresses
 
 
-class ActionModule(Step):
+class ActionModule(HiddenStep):
+    handles_credentials = True
+
     def perform(self) -> Untyped:
         host = self.task.delegate_to
         path = admin_conf_path(self.variables, host)
-        try:
-            # Kubespray's settings would try a dead host a hundred times.
-            reply = self.call("ansible.builtin.slurp", {"src": path}, "-o ConnectionAttempts=1 -o ConnectTimeout=5")
-        except AinicError as error:
-            return {"msg": f"{host} gave no admin.conf: {error}"}
+        # Kubespray's settings would try a dead host a hundred times.
+        reply = self.call("ansible.builtin.slurp", {"src": path}, "-o ConnectionAttempts=1 -o ConnectTimeout=5")
         fallback: Fallback = {
             "name": f"{host}:{path}",
             "content": base64.b64decode(reply["content"]).decode(errors="replace"),
@@ -27,3 +25,6 @@ class ActionModule(Step):
             "own_server_first": False,
         }
         return {"fallback": json.dumps(fallback)}
+
+    def after_error(self, message: str) -> Untyped:
+        return {"msg": f"{self.task.delegate_to} gave no admin.conf: {message}"}

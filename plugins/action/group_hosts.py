@@ -4,21 +4,27 @@ from __future__ import annotations
 
 import json
 
+from ..module_utils._errors import AinicError
 from ..module_utils._publish.credentials import reaches_fallback
-from ..plugin_utils._ansible import Step, Untyped
+from ..plugin_utils._ansible import NOT_FROM_THE_START, HiddenStep, Untyped
 from ..plugin_utils._credentials import CONTROLLER, cluster_identity
 from ..plugin_utils._kubespray import control_plane
 from ..plugin_utils._records import Cluster, ClusterGroup, HostReport, as_text, failure, line_of
 
 
-class ActionModule(Step):
+class ActionModule(HiddenStep):
     _requires_connection = False
+    handles_credentials = True
 
     def perform(self) -> Untyped:
-        reports, earlier_results = self.collect()
-        failed = [report for report in reports.values() if report["status"] == "failed"]
-        for mistake in [report for report in failed if report["kind"] == "batch"][:1]:
-            reports = dict.fromkeys(reports, failure(f"Stopped before writing: {mistake['error']}"))
+        readings = {host: self.registered(host).get("ainic_host") or {} for host in self.batch_hosts()}
+        jobs = {reading["job"] for reading in readings.values() if "job" in reading}
+        if not jobs:
+            raise AinicError(NOT_FROM_THE_START)
+        reports, earlier_results = self.collect(readings)
+        mistakes = [report for report in reports.values() if report["status"] == "failed" and report["kind"] == "batch"]
+        if mistakes:
+            reports = dict.fromkeys(reports, failure(f"Stopped before writing: {mistakes[0]['error']}"))
 
         identities: dict[str, str] = {}
         groups: dict[str, ClusterGroup] = {}
@@ -36,29 +42,26 @@ class ActionModule(Step):
         }
         wanted = any(needs_admin_conf(group["cluster"]) for group in groups.values())
         return {
+            "is_audit": "audit" in jobs,
             "reports": json.dumps(reports),
             "earlier_results": json.dumps(earlier_results),
             "clusters": [{"api_host": g["cluster"]["api_host"], "group": as_text(g)} for g in groups.values()],
             "control_plane": [host for host in control_plane(self.variables["groups"]) if wanted and host not in dead],
         }
 
-    def collect(self) -> tuple[dict[str, HostReport], dict[str, object]]:
+    def after_error(self, message: str) -> Untyped:
+        return {"error": message, "clusters": [], "control_plane": []}
+
+    def collect(self, readings: dict[str, Untyped]) -> tuple[dict[str, HostReport], dict[str, object]]:
         """Return the reports, and the ainic_result that each other host has from an earlier call."""
-        hosts = [self.host]
-        if self.task.run_once:
-            # A host whose connection variables are broken has left the play before its task could report.
-            dropped = set(self.variables["ansible_play_hosts_all"]).difference(self.variables["ansible_play_hosts"])
-            hosts = sorted(dropped.union(self.variables["ansible_play_batch"]))
         reports, earlier_results = {}, {}
-        for host in hosts:
-            variables = self.registered(host)
-            registered = variables.get("ainic_host") or {}
-            if "report" in registered:
-                reports[host] = json.loads(registered["report"])
-            elif registered.get("failed"):
-                reports[host] = failure(registered["msg"])
-            elif "ainic_outcomes" in variables:
-                earlier_results[host] = line_of(variables["ainic_outcomes"]["by_host"], host)
+        for host, reading in readings.items():
+            if "report" in reading:
+                reports[host] = json.loads(reading["report"])
+            elif reading.get("failed"):
+                reports[host] = failure(reading["msg"])
+            elif "ainic_outcomes" in self.registered(host):
+                earlier_results[host] = line_of(self.registered(host)["ainic_outcomes"]["by_host"], host)
         return reports, earlier_results
 
 

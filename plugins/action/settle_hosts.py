@@ -6,10 +6,10 @@ import json
 import uuid
 
 from ..module_utils._errors import AinicError
-from ..module_utils._model import ClusterResult
+from ..module_utils._model import ClusterResult, HostJob
 from ..module_utils._publish.sync import empty_result
-from ..plugin_utils._ansible import Step, Untyped
-from ..plugin_utils._host_work import plan_hosts
+from ..plugin_utils._ansible import HiddenStep, Untyped
+from ..plugin_utils._host_work import add_assessments, plan_hosts
 from ..plugin_utils._records import (
     MEMO_PREFIX,
     ClusterGroup,
@@ -30,32 +30,28 @@ from ..plugin_utils._settings import Variables, full_path
 ON_HOSTS = "hosts"
 
 
-class ActionModule(Step):
+class ActionModule(HiddenStep):
     _requires_connection = False
-    _VALID_ARGS = frozenset({"write"})
 
     def perform(self) -> Untyped:
-        reports = json.loads(self.variables["ainic_batch"]["reports"])
+        batch = self.earlier("ainic_batch")
+        reports = json.loads(batch["reports"])
         outcomes: dict[str, Outcome] = {h: {"report": reports[h], "result": None, "cluster": None} for h in reports}
         self.memo: Memo = {"stakes": {}, "witnessed": [], "audited": {}, "audited_clusters": [], "baseline": None}
-        clusters = [self.settle_cluster(reply, outcomes) for reply in self.variables["ainic_synced"].get("results", [])]
-        updates: dict[str, Untyped] = {}
-        baseline_error = ""
-        if self.task.args["write"]:
+        clusters = [self.settle_cluster(reply, outcomes) for reply in self.earlier("ainic_synced").get("results", [])]
+        jobs: dict[str, HostJob] = {}
+        if not batch["is_audit"]:
             jobs, self.memo["stakes"][ON_HOSTS] = plan_hosts(outcomes, batch_of(self, ON_HOSTS))
-            changed = [host for host, outcome in outcomes.items() if outcome["result"] and outcome["result"]["changed"]]
-            updates = {host: {"changed": True} for host in changed}
-            for host in changed[:1] if self.task.diff else []:
-                updates[host]["diff"] = as_diff(outcomes, self.variables["ansible_verbosity"] > 0)
-            for host, job in jobs.items():
-                updates.setdefault(host, {})["job"] = job
-        else:
+        add_assessments(outcomes)
+        baseline_error = ""
+        if batch["is_audit"]:
             self.memo.update({"audited": outcomes, "audited_clusters": clusters})
             if not any(memo["baseline"] for memo in memos_of(self)):
                 try:
                     self.memo["baseline"] = self.baseline()
                 except AinicError as error:
                     baseline_error = str(error)
+        updates = {} if batch["is_audit"] else self.updates(outcomes, jobs)
         has_more = (
             not self.task.run_once or self.variables["ansible_play_batch"] != self.variables["ansible_play_hosts"]
         )
@@ -70,6 +66,21 @@ class ActionModule(Step):
             # A task that no host needs is skipped once, rather than for each host.
             "skip_update": bool(self.task.run_once) and not updates,
         }
+
+    def after_error(self, message: str) -> Untyped:
+        return {"error": message, "updates": as_lines({}), "memo": "", "skip_update": bool(self.task.run_once)}
+
+    def updates(self, outcomes: dict[str, Outcome], jobs: dict[str, HostJob]) -> dict[str, Untyped]:
+        """What update_host is to do and to report. Whether a file has changed is known only after its job."""
+        results = {host: result for host, outcome in outcomes.items() if (result := outcome["result"])}
+        updates: dict[str, Untyped] = {
+            host: {"changed": bool(result["node"])} for host, result in results.items() if result["changed"]
+        }
+        if updates and self.task.diff:
+            updates[next(iter(updates))]["diff"] = as_diff(outcomes, self.variables["ansible_verbosity"] > 0)
+        for host, job in jobs.items():
+            updates.setdefault(host, {})["job"] = job
+        return updates
 
     def baseline(self) -> str | None:
         settings = Variables(self).settings("ainic_baseline", "ainic_report_dir")

@@ -5,31 +5,32 @@ from __future__ import annotations
 import json
 
 from ..module_utils._errors import AinicError, first_few, names_by_reason
-from ..plugin_utils._ansible import Step, Untyped
-from ..plugin_utils._host_work import add_update
+from ..plugin_utils._ansible import HiddenStep, Untyped
+from ..plugin_utils._host_work import add_update, failed_update
 from ..plugin_utils._kubespray import hosts_left_out
-from ..plugin_utils._records import ClusterOutcome, Outcome, as_lines, errors_of, host_result, memos_of
+from ..plugin_utils._records import ClusterOutcome, Outcome, as_lines, errors_of, host_result, memos_of, reads_of
 from ..plugin_utils._report.audit import build_report
 from ..plugin_utils._report.baseline import from_json
 from ..plugin_utils._report.files import write_reports
-from ..plugin_utils._report.summary import summarize_audit, summarize_labelling
+from ..plugin_utils._report.summary import summarize_audit, summarize_error, summarize_labelling
 from ..plugin_utils._settings import Variables, full_path
 
 
-class ActionModule(Step):
+class ActionModule(HiddenStep):
     _requires_connection = False
-    _VALID_ARGS = frozenset({"audit"})
 
     def perform(self) -> Untyped:
-        settled = self.variables["ainic_settled"]
+        batch, settled = self.earlier("ainic_batch"), self.earlier("ainic_settled")
         outcomes: dict[str, Outcome] = json.loads(settled["outcomes"])
         clusters: list[ClusterOutcome] = json.loads(settled["clusters"])
         for host in json.loads(settled["updated_on_host"]):
             update = self.registered(host)["ainic_update"]
-            add_update(outcomes[host], json.loads(update["done"]), update["changed"], self.task.check_mode)
+            # Ansible itself may have ended the task, as after a time-out.
+            done = json.loads(update["done"]) if "done" in update else failed_update(update["msg"])
+            add_update(outcomes[host], done, self.task.check_mode)
         errors = errors_of(outcomes, clusters)
         verbose = self.variables["ansible_verbosity"] > 0
-        if self.task.args["audit"]:
+        if batch["is_audit"]:
             summary, errors = self.report(outcomes, clusters, errors, verbose)
         else:
             summary = dict(summarize_labelling(outcomes, clusters, self.task.check_mode, verbose))
@@ -37,14 +38,31 @@ class ActionModule(Step):
         if left_out:
             summary["lines"].append(f"Note on {first_few(left_out)}: in none of Kubespray's groups of Nodes")
         results = {host: host_result(outcome, errors.get(host)) for host, outcome in outcomes.items()}
-        reports = [outcome["report"] for outcome in outcomes.values()]
-        for_kubespray = any(report["status"] == "read" and report["output"] == "kubespray" for report in reports)
+        for_kubespray = {
+            host: results[host]
+            for host, report in reads_of(outcomes).items()
+            if report["output"] == "kubespray" and report["assessment"] and not batch["is_audit"]
+        }
         return {
             "summary": summary,
-            "by_host": as_lines({**json.loads(self.variables["ainic_batch"]["earlier_results"]), **results}),
+            "by_host": as_lines({**json.loads(batch["earlier_results"]), **results}),
             "failures": as_lines({host: results[host] for host in errors}),
-            "skip_kubespray": bool(self.task.run_once) and (self.task.args["audit"] or not for_kubespray),
+            "for_kubespray": as_lines(for_kubespray),
+            "skip_kubespray": bool(self.task.run_once) and not for_kubespray,
             "skip_failure": bool(self.task.run_once) and not errors,
+        }
+
+    def after_error(self, message: str) -> Untyped:
+        """Every host of the batch fails."""
+        hosts = self.variables["ansible_play_batch"] if self.task.run_once else [self.host]
+        results = as_lines(dict.fromkeys(hosts, host_result(None, message)))
+        return {
+            "summary": summarize_error(hosts, message),
+            "by_host": results,
+            "failures": results,
+            "for_kubespray": as_lines({}),
+            "skip_kubespray": bool(self.task.run_once),
+            "skip_failure": False,
         }
 
     def report(
@@ -53,7 +71,7 @@ class ActionModule(Step):
         """The reports hold every host that the play has audited so far. Return the summary, and who fails and why."""
         memos = memos_of(self)
         audited = {host: outcome for memo in memos for host, outcome in memo["audited"].items()}
-        baseline, baseline_error = json.loads(self.variables["ainic_settled"]["baseline"])
+        baseline, baseline_error = json.loads(self.earlier("ainic_settled")["baseline"])
         baseline = next((memo["baseline"] for memo in memos if memo["baseline"]), baseline)
         all_clusters = [*(cluster for memo in memos for cluster in memo["audited_clusters"]), *clusters]
         report = build_report({**audited, **outcomes}, all_clusters, from_json(baseline) if baseline else None)

@@ -4,35 +4,38 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
+from typing import Literal
 
-from ..module_utils._errors import AinicError
-from ..module_utils._model import ClusterJob, ClusterResult, Fallback
+from ..module_utils._model import ClusterJob, ClusterResult, Fallback, NodeRequest
 from ..module_utils._publish.credentials import NO_CREDENTIALS
 from ..module_utils._publish.kubernetes_core import run_job
 from ..module_utils._publish.sync import empty_result
-from ..plugin_utils._ansible import Step, Untyped
+from ..module_utils._rules.desired import given_labels, plain_request
+from ..plugin_utils._ansible import HiddenStep, Untyped
 from ..plugin_utils._credentials import CONTROLLER, open_kubeconfig
 from ..plugin_utils._kubespray import api_addresses
-from ..plugin_utils._records import Cluster, ClusterGroup, HostReport, batch_of
+from ..plugin_utils._records import Cluster, ClusterGroup, HostReport, Target, batch_of
 
 
-class ActionModule(Step):
-    _VALID_ARGS = frozenset({"group", "write"})
+class ActionModule(HiddenStep):
+    _VALID_ARGS = frozenset({"group"})
+    handles_credentials = True
 
     def perform(self) -> Untyped:
-        try:
-            result = self.sync(json.loads(self.task.args["group"]))
-        except AinicError as error:
-            result = empty_result(str(error))
+        result = self.sync(json.loads(self.task.args["group"]))
         if result["error"] == NO_CREDENTIALS:
             problems = [reply["msg"] for reply in self.admin_conf_replies() if "msg" in reply]
             result["error"] = ". ".join([NO_CREDENTIALS, *problems[:1], "Set ainic_kubeconfig"])
         # The task never fails or changes: that is for each host to do.
         return {"result": json.dumps(result)}
 
+    def after_error(self, message: str) -> Untyped:
+        return {"result": json.dumps(empty_result(message))}
+
     def sync(self, group: ClusterGroup) -> ClusterResult:
-        reports: dict[str, HostReport] = json.loads(self.variables["ainic_batch"]["reports"])
-        targets = [target for host in group["hosts"] if (target := reports[host]["target"])]
+        batch = self.earlier("ainic_batch")
+        reports: dict[str, HostReport] = json.loads(batch["reports"])
+        targets = {host: target for host in group["hosts"] if (target := reports[host]["target"])}
         cluster, is_local = group["cluster"], group["cluster"]["api_host"] == CONTROLLER
         path = cluster["kubeconfig"]
         job: ClusterJob = {
@@ -41,9 +44,9 @@ class ActionModule(Step):
                 "context": cluster["context"],
             },
             "fallback": None if path else self.fallback(cluster),
-            "timeout": max(target["cluster"]["timeout"] for target in targets),
-            "mode": "compare" if not self.task.args["write"] else "check" if self.task.check_mode else "write",
-            "requests": [target["request"] for target in targets],
+            "timeout": max(target["cluster"]["timeout"] for target in targets.values()),
+            "mode": self.mode(batch["is_audit"]),
+            "requests": [node_request(host, reports[host], target) for host, target in targets.items()],
             "batch": batch_of(self, group["key"]),
         }
         if is_local:
@@ -53,6 +56,11 @@ class ActionModule(Step):
         self.keep_arguments_off_disk()
         result: ClusterResult = json.loads(self.call("sync_cluster", {"job": json.dumps(job)})["result"])
         return result
+
+    def mode(self, is_audit: bool) -> Literal["write", "check", "compare"]:
+        if is_audit:
+            return "compare"
+        return "check" if self.task.check_mode else "write"
 
     def fallback(self, cluster: Cluster) -> Fallback | None:
         if not cluster["artifacts"]:
@@ -67,3 +75,9 @@ class ActionModule(Step):
 
     def admin_conf_replies(self) -> list[Untyped]:
         return list(self.variables["ainic_admin_conf"].get("results", []))
+
+
+def node_request(host: str, report: HostReport, target: Target) -> NodeRequest:
+    """A host that an audit could not read asks for nothing. It only claims its Node."""
+    request = report["request"] if report["status"] == "read" else plain_request("", given_labels({}))
+    return {**request, "host": host, "identity": target["identity"], "needs_witness": target["needs_witness"]}

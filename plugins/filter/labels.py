@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
 from ..module_utils._errors import AinicError
+from ..module_utils._history.recall import Past
 from ..module_utils._rules.catalog import DEFAULT_DOMAIN
 from ..module_utils._rules.classes import class_key
-from ..module_utils._rules.desired import judge, policy_of
+from ..module_utils._rules.desired import policy_of
+from ..module_utils._rules.judge import Writer, judge
 from ..module_utils._rules.node_labels import MAIN_VARIABLE, merge_layers
 from ..plugin_utils._kubespray import cluster_groups, kubespray_groups
-from ..plugin_utils._records import HostResult, host_result, line_of
+from ..plugin_utils._records import HostResult, has_line, host_result, line_of
 from ..plugin_utils._settings import plain
 
 
@@ -24,19 +27,21 @@ def desired_labels(
     domain: str = DEFAULT_DOMAIN,
     properties: list[str] | None = None,
 ) -> dict[str, Any]:
-    if not isinstance(facts, Mapping) or "cards" not in facts:
+    if not isinstance(facts, Mapping) or "read_at" not in facts:
         raise AnsibleFilterError("This filter takes ansible_facts.ainic, as nicfleet.ainic.ainic_facts sets it")
     try:
         labels = merge_layers({MAIN_VARIABLE: plain(node_labels)}).labels
-        result = judge(plain(facts), policy_of(domain, properties, plain(classes or {}), labels))
+        policy = policy_of(domain, properties, plain(classes or {}), labels)
+        result = judge(plain(facts), policy, Past(), Writer(), time.time())
     except AinicError as error:
         raise AnsibleFilterError(str(error)) from None
+    verdicts = result.assessment["classes"]
     return {
         "labels": result.desired["labels"],
         "keep": result.desired["keep"],
-        "remove": [class_key(name) for name, verdict in result.classes.items() if verdict["member"] is False],
-        "classes": result.classes,
-        "notes": result.notes,
+        "remove": [class_key(name) for name, verdict in verdicts.items() if verdict["member"] is False],
+        "classes": verdicts,
+        "notes": result.assessment["notes"],
     }
 
 
@@ -55,6 +60,7 @@ class FilterModule:
         return {
             "cluster_groups": cluster_groups,
             "desired_labels": desired_labels,
+            "has_line": has_line,
             "kubespray_groups": kubespray_groups,
             "nic_labels": nic_labels,
             "result_of": result_of,

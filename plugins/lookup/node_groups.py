@@ -33,7 +33,7 @@ from ansible import context
 from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils._ansible import Untyped, add_to_groups, load_variables_beside
+from ..plugin_utils._ansible import Untyped, keep_in_groups, load_variables_beside
 from ..plugin_utils._kubespray import cluster_groups, is_stray, kubespray_groups
 from ..plugin_utils._settings import plain
 
@@ -48,7 +48,7 @@ class LookupModule(LookupBase):
         # Ansible sets hostvars when the first play with a host starts. A run with no such play would succeed.
         if not groups["all"] or "hostvars" not in variables:
             raise AnsibleError("No host of this run is in a group of Nodes. Check -i, --limit and the groups' names")
-        add_to_groups(variables, kubespray_groups(groups, groups["all"]))
+        keep_in_groups(variables, lambda current: kubespray_groups(current, current["all"]))
 
         playbooks = [Path(name).absolute() for name in context.CLIARGS.get("args", []) if Path(name).is_file()]
         beside = [playbook.with_name(name) for playbook in playbooks for name in ("group_vars", "host_vars")]

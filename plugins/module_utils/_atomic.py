@@ -9,14 +9,17 @@ from collections.abc import Iterator
 from ._errors import AinicError
 
 
-def read_file(path: str) -> bytes | None:
+def read_file(path: str, most_mib: int | None = None) -> bytes | None:
     try:
         with open(path, "rb") as file:
-            return file.read()
+            content = file.read(-1 if most_mib is None else most_mib * 2**20 + 1)
     except FileNotFoundError:
         return None
     except OSError as error:
         raise AinicError(f"Cannot read {path}: {error.strerror}") from error
+    if most_mib is not None and len(content) > most_mib * 2**20:
+        raise AinicError(f"{path} is larger than the limit of {most_mib} MiB")
+    return content
 
 
 def update_file(path: str, content: bytes | None, write: bool = True) -> bool:

@@ -10,6 +10,10 @@ from typing import Literal, TypedDict
 # A card that is bound to one of these is lent to a guest.
 PASSTHROUGH_DRIVERS = ("vfio-pci", "pci-stub")
 
+Source = Literal["sysfs", "nicctl"]
+SYSFS: Source = "sysfs"
+NICCTL: Source = "nicctl"
+
 # What a host has. None stands for unknown, and "" for absent.
 
 
@@ -22,6 +26,7 @@ class Port(TypedDict):
     name: str | None
     speed: str | None
     link_up: bool | None
+    link_source: Source
     interface: str | None
     # Its interface is in another network namespace.
     held_by_pod: bool
@@ -80,6 +85,14 @@ class Hardware(TypedDict):
     gpu_models: list[str] | None
 
 
+class ReadAt(TypedDict):
+    """When each source was read, in seconds since the host's boot."""
+
+    sysfs: float
+    # When the question was put, whatever came of it. None while the agent waits for a first reply.
+    nicctl: float | None
+
+
 class Facts(TypedDict):
     # AMD's AI NICs.
     cards: list[Card]
@@ -88,6 +101,11 @@ class Facts(TypedDict):
     # Pensando devices that may or may not be AI NICs.
     unidentified_count: int
     other_rdma_nics: list[Card]
+    # Nothing shows that these can do RDMA, but it may be their driver that is gone.
+    plain_nics: list[Card]
+    # The addresses of the cards that nicctl told of.
+    answered_cards: list[str]
+    read_at: ReadAt
     virtual_machine: bool
     identity: Identity
     hardware: Hardware
@@ -149,6 +167,7 @@ class Policy(TypedDict):
     fabric: list[str] | None
     expected_count: int | None
     expected_links: int | None
+    ignored_faults: list[str]
 
 
 class Desired(TypedDict):
@@ -169,14 +188,51 @@ class Desired(TypedDict):
     unasked: list[str]
     # For some keys, a second value that may stay if it is already there.
     spellings: dict[str, str]
+    # The true values of keys that are not asked for. One whose removal is held back gets its value all the same.
+    if_held: dict[str, str]
+    # The next history as text, which is empty for none. None leaves the stored one alone.
+    history: str | None
+    # False if it differs from the stored one only in what is not worth a write of its own.
+    history_is_news: bool
+
+
+class Handover(TypedDict):
+    """What a run tells the agent on its host."""
+
+    owner: str
+    accepts_hardware: bool
+    # The run's history as text. None if the agent finds it where it publishes.
+    history: str | None
+
+
+class Assessment(TypedDict):
+    """What is reported of a judged host."""
+
+    labels: dict[str, str]
+    classes: dict[str, Verdict]
+    # The classes that a fault keeps the host out of.
+    barred_from: list[str]
+    health: str | None
+    faults: list[Fault]
+    ignored_faults: list[Fault]
+    notes: list[str]
+    # Their PCI addresses.
+    fabric_cards: list[str]
+    # The reason for each unknown property.
+    unknown: dict[str, str]
+    # By card, what each port last heard. Only cards with a port that is silent now are listed.
+    last_neighbours: dict[str, list[Neighbour | None]]
 
 
 # What is kept on a host.
 
+Output = Literal["node", "nfd"]
+
 
 class AgentSettings(TypedDict):
+    version: int
     owner: str
-    output: Literal["node", "nfd"]
+    output: Output
     discovery: DiscoveryOptions
     policy: Policy
     # By default, the kubelet's.
@@ -188,25 +244,26 @@ class AgentSettings(TypedDict):
 
 
 class AgentState(TypedDict):
+    version: int
     boot_id: str | None
-    # What the agent makes of the host. Health is None while it cannot read the host.
-    health: str | None
-    faults: list[Fault]
-    links_up: list[int]
+    # The agent's copy of the history, and the one that it last saw where it publishes: None until it has looked.
+    history: str
+    stored_history: str | None
+    # The sources that it can read.
+    sources: list[Source]
     labels: dict[str, str]
-    classes: dict[str, Verdict]
     # What keeps it from reading the host or from publishing.
     error: str | None
     nicctl_error: str | None
-    # For its own next start, in seconds since boot.
+    # When each interface last lost its link, in seconds since boot.
     drops: dict[str, list[float]]
-    sound_since: float | None
 
 
 class Installed(TypedDict):
     """What earlier runs left on the host."""
 
-    nfd_file: str
+    # The text of each owner's file. The one that was written last comes last.
+    nfd_files: dict[str, str]
     # That of release 1.0.0.
     timer: bool
     agent: AgentSettings | None
@@ -219,13 +276,32 @@ class Installed(TypedDict):
 # What is asked of a Node or a file, and what came of it.
 
 
+class Brief(TypedDict):
+    """All that a run brings to the judge."""
+
+    facts: Facts
+    policy: Policy
+    accepts_hardware: bool
+    spellings: dict[str, str]
+    # Where the run's labels and history belong. Kubespray's output has no place for a history.
+    output: Output | None
+    installed: Installed
+    # Whether the host has an agent after the run.
+    agent_stays: bool
+
+
 class Request(TypedDict):
     host: str
     owner: str
     state: Literal["present", "absent"]
+    # Either labels that are given, or a packed Brief, which is judged once the history is known.
     desired: Desired
+    brief: str | None
     # Glob patterns of the keys that may go from any number of Nodes.
     allowed: list[str]
+    # Values by KEY:EFFECT. Unless they are managed, no taint changes.
+    taints: dict[str, str]
+    manage_taints: bool
 
 
 class NodeRequest(Request):
@@ -233,9 +309,21 @@ class NodeRequest(Request):
     identity: Identity
     # Nothing shows which machine this is, so another host must show that it is the right cluster.
     needs_witness: bool
-    # Values by KEY:EFFECT. Unless they are managed, no taint changes.
-    taints: dict[str, str]
-    manage_taints: bool
+
+
+# `kept` and `pinned` leave the old ones in force. After `pinned`, only a yes lets the stated ones in.
+WhichExpectations = Literal["stated", "kept", "pinned"]
+
+
+class Terms(TypedDict):
+    """What the count over a batch has decided for one host. They still hold when it is planned again."""
+
+    may_go: list[str]
+    # The keys whose removal is held back, as they are no longer asked for or as they are false.
+    held_unasked: list[str]
+    held_false: list[str]
+    pinned: list[str]
+    expectations: WhichExpectations
 
 
 class Change(TypedDict):
@@ -251,6 +339,10 @@ class NodeResult(TypedDict):
     held: list[str]
     notes: list[str]
     error: str | None
+    # None if the labels were given, or the host could not be judged.
+    assessment: Assessment | None
+    # For a host with an agent: the history as the run leaves it.
+    history: str | None
 
 
 class AgentOrder(TypedDict):
@@ -264,15 +356,16 @@ class AgentOrder(TypedDict):
 
 class HostJob(TypedDict):
     root: str
-    owner: str
-    agent: AgentOrder | None
-    nfd_changes: dict[str, Change]
+    request: Request
     # None leaves the NFD file alone.
-    nfd_pinned: list[str] | None
+    nfd_terms: Terms | None
+    agent: AgentOrder | None
+    handover: Handover | None
 
 
 class HostUpdate(TypedDict):
-    file_changed: bool
+    # What became of the NFD file, which was planned again on the host.
+    nfd_result: NodeResult | None
     agent_changed: bool
     error: str | None
 
@@ -289,6 +382,9 @@ class Stake(TypedDict):
     false: list[str]
     # The keys that did go.
     lost: list[str]
+    # Its classes, and the health label if that is ok. Then those of them that new expectations would cost it.
+    fit: list[str]
+    at_risk: list[str]
 
 
 class Batch(TypedDict):

@@ -30,6 +30,13 @@ options:
     description: Return the facts as JSON text, which Ansible carries faster, and give no warnings.
     type: bool
     default: false
+  for_role:
+    description:
+      - For the role C(nicfleet.ainic.label_nodes). What it adds may change in any release.
+      - Also return what the collection keeps on the host, and go on without C(nicctl) if that fails.
+    type: bool
+    default: false
+    version_added: 3.0.0
 attributes:
   check_mode:
     description: Changes nothing in any mode.
@@ -81,6 +88,7 @@ ansible_facts:
                 - name: eth1/1
                   speed: 400G
                   link_up: true
+                  link_source: sysfs
                   interface: benic1
                   held_by_pod: false
                   mac: "02:00:00:00:00:01"
@@ -100,11 +108,25 @@ ansible_facts:
           description: Every other RDMA NIC, with the fields of C(cards). C(speed) is that of the live link.
           type: list
           elements: dict
+        plain_nics:
+          description: The NICs of which nothing shows that they can do RDMA, with the fields of C(cards).
+          type: list
+          elements: dict
+          version_added: 3.0.0
+        answered_cards:
+          description: The PCI addresses of the cards that C(nicctl) told of.
+          type: list
+          elements: str
+          version_added: 3.0.0
+        read_at:
+          description: When C(sysfs) was read and C(nicctl) was asked, in seconds since the host's boot.
+          type: dict
+          version_added: 3.0.0
         unidentified_count:
           description: How many Pensando devices may or may not be AI NICs.
           type: int
         nicctl_error:
-          description: Always V(null), as this module fails if C(nicctl) does.
+          description: V(null) unless O(for_role) is set, as this module otherwise fails if C(nicctl) does.
           type: str
         virtual_machine:
           description: Whether the host is a guest.
@@ -141,12 +163,14 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._errors import AinicError
 from ..module_utils._sources.discovery import DISCOVERY_ARGUMENTS, discover, discovery_options
+from ..module_utils._sources.installed import read_installed
 from ..module_utils._sources.machine import read_identity
 
 ARGUMENTS = {
     **DISCOVERY_ARGUMENTS,
     "identity_only": {"type": "bool", "default": False},
     "as_json": {"type": "bool", "default": False},
+    "for_role": {"type": "bool", "default": False},
 }
 
 
@@ -156,9 +180,12 @@ def main() -> None:
     try:
         only_identity = module.params["identity_only"]
         facts: dict[str, Any] = {"identity": read_identity(options["root"])} if only_identity else {**discover(options)}
+        if module.params["for_role"]:
+            # After the cards, so that it holds all that the agent had seen before them.
+            facts["installed"] = read_installed(options["root"])
     except AinicError as error:
         module.fail_json(msg=str(error))
-    if facts.get("nicctl_error"):
+    if facts.get("nicctl_error") and not module.params["for_role"]:
         module.fail_json(msg=facts["nicctl_error"])
     if module.params["as_json"]:
         module.exit_json(ansible_facts={"ainic": json.dumps(facts)})

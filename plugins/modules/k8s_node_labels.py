@@ -215,6 +215,7 @@ ARGUMENTS = {
     "request_timeout": {"type": "float", "default": 30},
     "survey": {"type": "bool", "default": False},
 }
+RESULT_FIELDS = ("node", "changed", "held", "notes", "error")
 
 
 def as_request(host: dict[str, Any], owner: str) -> NodeRequest:
@@ -227,6 +228,7 @@ def as_request(host: dict[str, Any], owner: str) -> NodeRequest:
         "owner": owner,
         "state": host["state"],
         "desired": desired,
+        "brief": None,
         "allowed": parse_allowed(host["allow_mass_removal"]),
         "identity": {
             "names": host["node_names"] or [host["name"]],
@@ -272,8 +274,9 @@ def main() -> None:
         module.fail_json(msg=cluster["error"], **reply)
 
     results = [(host["name"], cluster["results"][host["name"]]) for host in params["hosts"]]
+    shown = (*RESULT_FIELDS, "changes") if params["survey"] else RESULT_FIELDS
     reply["hosts"] = [
-        {"name": name, **{field: value for field, value in result.items() if field != "changes" or params["survey"]}}
+        {"name": name, **{field: value for field, value in result.items() if field in shown}}
         for name, result in results
     ]
     reply["unclaimed_nodes"] = cluster["unclaimed_nodes"]

@@ -33,6 +33,11 @@ options:
       - An agent that the role installed to patch the Node is left alone, unless this is V(true).
     type: bool
     version_added: 2.0.0
+  accept_hardware:
+    description: Forget the cards and the standing faults of the history in the file, and judge the host as new.
+    type: bool
+    default: false
+    version_added: 3.0.0
   hold_removals:
     description: Change nothing if a label would be removed, so that the caller can first count RV(removed).
     type: bool
@@ -87,18 +92,21 @@ notes:
   elements: str
 """
 
+import time
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._agent.install import update_host
-from ..module_utils._agent.orders import agent_order, judge_beside_agent
+from ..module_utils._agent.files import VERSION, as_installed
+from ..module_utils._agent.install import has_changed, update_host
+from ..module_utils._agent.orders import agent_order, agent_stays, handover_for, refuse_older_agent
 from ..module_utils._errors import AinicError
-from ..module_utils._model import AgentSettings, HostJob, Request
-from ..module_utils._publish.nfd_file import only_measured, parse_nfd_file
-from ..module_utils._publish.plan import find_losses, make_plan
+from ..module_utils._model import AgentSettings, Brief, HostJob
+from ..module_utils._publish.batch import Case
+from ..module_utils._publish.briefs import pack
+from ..module_utils._publish.nfd_file import parse_nfd_files
 from ..module_utils._rules.catalog import DEFAULT_DOMAIN
-from ..module_utils._rules.desired import given_labels, policy_of
+from ..module_utils._rules.desired import given_labels, plain_request, policy_of
 from ..module_utils._rules.node_labels import MAIN_VARIABLE, merge_layers
 from ..module_utils._sources.discovery import DISCOVERY_ARGUMENTS, discover, discovery_options
 from ..module_utils._sources.installed import DEFAULT_OWNER, read_installed
@@ -107,6 +115,7 @@ ARGUMENTS = {
     **DISCOVERY_ARGUMENTS,
     "state": {"choices": ["present", "absent"], "default": "present"},
     "agent": {"type": "bool"},
+    "accept_hardware": {"type": "bool", "default": False},
     "hold_removals": {"type": "bool", "default": False},
     "domain": {"default": DEFAULT_DOMAIN},
     "properties": {"type": "list", "elements": "str"},
@@ -118,6 +127,7 @@ ARGUMENTS = {
 def agent_settings(params: dict[str, Any]) -> AgentSettings:
     node_labels = merge_layers({MAIN_VARIABLE: params["node_labels"]}).labels
     return {
+        "version": VERSION,
         "owner": DEFAULT_OWNER,
         "output": "nfd",
         "discovery": discovery_options(params),
@@ -128,37 +138,57 @@ def agent_settings(params: dict[str, Any]) -> AgentSettings:
     }
 
 
+def plan_job(params: dict[str, Any]) -> tuple[Case, HostJob, str | None]:
+    """Also return why nicctl failed, if it did."""
+    is_absent, settings = params["state"] == "absent", agent_settings(params)
+    facts = None if is_absent else discover(settings["discovery"])
+    installed = as_installed(read_installed(params["root"]))
+    wanted = False if is_absent else params["agent"]
+    keeps_node = installed["agent"] and installed["agent"]["output"] == "node"
+    order = None if keeps_node and not wanted else agent_order(settings, installed, wanted)
+    request = plain_request(DEFAULT_OWNER, given_labels({}), is_absent)
+    brief: Brief | None = None
+    if facts:
+        refuse_older_agent(installed, DEFAULT_OWNER)
+        brief = {
+            "facts": facts,
+            "policy": settings["policy"],
+            "accepts_hardware": params["accept_hardware"],
+            "spellings": {},
+            "output": "nfd",
+            "installed": installed,
+            "agent_stays": agent_stays(order, installed),
+        }
+        request["brief"] = pack(brief)
+    case = Case.of(request, parse_nfd_files(installed["nfd_files"], DEFAULT_OWNER), time.time())
+    case.allow_all()
+    # An agent that patches the Node goes by the role's orders.
+    handover = handover_for(brief, DEFAULT_OWNER, case.draft.history) if brief and order and not keeps_node else None
+    job: HostJob = {
+        "root": params["root"],
+        "request": request,
+        "nfd_terms": case.terms,
+        "agent": order,
+        "handover": handover,
+    }
+    return case, job, facts["nicctl_error"] if facts else None
+
+
 def main() -> None:
     module = AnsibleModule(argument_spec=ARGUMENTS, supports_check_mode=True)
-    params, owner = module.params, DEFAULT_OWNER
-    wanted = params["agent"] if params["state"] == "present" else False
     try:
-        settings, installed = agent_settings(params), read_installed(params["root"], owner)
-        facts = discover(settings["discovery"]) if params["state"] == "present" else None
-        judgement = judge_beside_agent(facts, settings, installed, wanted)[0] if facts else None
-        desired = only_measured(judgement.desired) if judgement else given_labels({})
-        request: Request = {"host": "", "owner": owner, "state": params["state"], "desired": desired, "allowed": []}
-        before = parse_nfd_file(installed["nfd_file"], owner)
-        removed = find_losses(before, request).keys
-        plan = make_plan(before, request, removed)
+        case, job, nicctl_error = plan_job(module.params)
     except AinicError as error:
         module.fail_json(msg=str(error))
-    result = {"labels": plan.applied_to(before).labels, "removed": sorted(removed), "changed": False}
-    result["notes"], failure = judgement.notes if judgement else [], facts["nicctl_error"] if facts else None
-    if not (params["hold_removals"] and removed):
-        keeps_node = installed["agent"] and installed["agent"]["output"] == "node"
-        order = None if keeps_node and not wanted else agent_order(settings, installed, wanted)
-        job: HostJob = {
-            "root": params["root"],
-            "owner": owner,
-            "agent": order,
-            "nfd_changes": plan.changes,
-            "nfd_pinned": [],
-        }
+    removed, assessment = sorted(case.draft.losses.keys), case.draft.assessment
+    result = {"labels": case.plan.applied_to(case.state).labels, "removed": removed, "changed": False}
+    result["notes"] = assessment["notes"] if assessment else []
+    failure = case.result(None)["error"] or nicctl_error
+    if not (module.params["hold_removals"] and removed):
         update = update_host(module, job)
-        result["changed"], failure = update["file_changed"] or update["agent_changed"], update["error"] or failure
+        result["changed"], failure = has_changed(update), update["error"] or failure
         if module._diff:
-            result["diff"] = {"before": before.labels, "after": result["labels"]}
+            result["diff"] = {"before": case.state.labels, "after": result["labels"]}
     if failure:
         module.fail_json(msg=failure, **result)
     module.exit_json(**result)

@@ -11,15 +11,9 @@ version_added: 2.0.0
 author: nicfleet.ainic contributors (!UNKNOWN)
 description:
   - A step of the role C(nicfleet.ainic.label_nodes). It may change in any release, so call the role instead.
-options:
-  write:
-    description: Whether this call may write.
-    type: bool
-    required: true
 """
 
 EXAMPLES = r"""
 - name: Give each host of a batch its outcome
   nicfleet.ainic.settle_hosts:
-    write: true
 """

@@ -11,15 +11,9 @@ version_added: 1.0.0
 author: nicfleet.ainic contributors (!UNKNOWN)
 description:
   - A step of the role C(nicfleet.ainic.label_nodes). It may change in any release, so call the role instead.
-options:
-  audit:
-    description: Whether to write the audit's reports.
-    type: bool
-    required: true
 """
 
 EXAMPLES = r"""
 - name: Sum up a batch
   nicfleet.ainic.summarize:
-    audit: false
 """

@@ -13,7 +13,7 @@ description:
   - A step of the role C(nicfleet.ainic.label_nodes). It may change in any release, so call the role instead.
 options:
   job:
-    description: For C(ainic_api_host), the job as JSON. The role gives the action C(group) and C(write) instead.
+    description: For C(ainic_api_host), the job as JSON. The role gives the action C(group) instead.
     type: str
     required: true
 """

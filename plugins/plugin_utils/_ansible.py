@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import gc
 import os
-from collections.abc import Mapping
+import traceback
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
@@ -13,11 +14,14 @@ from ansible.plugins.action import ActionBase
 from ansible.vars.plugins import get_vars_from_inventory_sources
 
 from ..module_utils._errors import AinicError, excerpt
-from ._kubespray import bastion_arguments
+from ._kubespray import Groups, bastion_arguments
 
 # What Ansible hands over and takes back: variables, and the arguments and results of tasks.
 Untyped = dict[str, Any]
 SSH_CHATTER = ("debug", "Shared connection to", "Connection to", "Warning: Permanently added")
+NOT_FROM_THE_START = (
+    "The hosts were not read, so nothing was done. The role cannot begin at a later task, as with --start-at-task"
+)
 
 
 class Unreachable(AinicError):
@@ -49,6 +53,22 @@ class Step(ActionBase):
     def registered(self, host: str) -> Mapping[str, Any]:
         """What tasks have left on a host. hostvars would work out all its other variables too."""
         return self.task.get_variable_manager()._nonpersistent_fact_cache.get(host, {})
+
+    def earlier(self, name: str) -> Untyped:
+        """The result of an earlier step. It is not taken from the variables, where -e could replace it."""
+        result = self.registered(self.host).get(name)
+        if not result:
+            raise AinicError(NOT_FROM_THE_START)
+        if "error" in result:
+            raise AinicError(result["error"])
+        return dict(result)
+
+    def batch_hosts(self) -> list[str]:
+        if not self.task.run_once:
+            return [self.host]
+        # A host whose connection variables are broken has left the play before its task could report.
+        dropped = set(self.variables["ansible_play_hosts_all"]).difference(self.variables["ansible_play_hosts"])
+        return sorted(dropped.union(self.variables["ansible_play_batch"]))
 
     def template(self, value: Any) -> Any:
         return self._templar.copy_with_new_env(available_variables=self.variables).template(value)
@@ -104,13 +124,47 @@ class Step(ActionBase):
         )
 
 
-def add_to_groups(variables: Untyped, groups_by_host: dict[str, list[str]]) -> None:
-    """Do what add_host does, but check the inventory once. It does so for each host: a minute for 5,000 of them."""
+class HiddenStep(Step):
+    """A step under no_log. Ansible would hide why it failed, so it hands its error on to the summary instead."""
+
+    # The text of an unexpected error could then quote one.
+    handles_credentials = False
+
+    def after_error(self, message: str) -> Untyped:
+        """A result that the later tasks can go on with."""
+        raise NotImplementedError
+
+    def run(self, tmp: None = None, task_vars: Untyped | None = None) -> Untyped:
+        try:
+            return super().run(tmp, task_vars)
+        except AinicError as error:
+            return self.after_error(str(error))
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            text = "" if self.handles_credentials else f": {excerpt(str(error))}"
+            where = f"{os.path.basename(place.filename)}, line {place.lineno}"
+            return self.after_error(f"Unexpected {type(error).__name__} in {place.name} ({where}){text}")
+
+
+def keep_in_groups(variables: Untyped, missing_groups: Callable[[Groups], dict[str, list[str]]]) -> None:
+    """Add hosts to the groups that the function names for each, now and after each `meta: refresh_inventory`.
+
+    group_by would do both, but checks the whole inventory for each host: a minute for 5,000 of them.
+    """
     inventory = variables["hostvars"]._inventory
-    for host, groups in groups_by_host.items():
-        for group in groups:
-            inventory.groups[inventory.add_group(group)].add_host(inventory.get_host(host))
-    inventory.reconcile_inventory()
+
+    def add() -> None:
+        for host, groups in missing_groups(inventory.get_groups_dict()).items():
+            for group in groups:
+                inventory.groups[inventory.add_group(group)].add_host(inventory.get_host(host))
+        inventory.reconcile_inventory()
+
+    def refresh_and_add() -> None:
+        type(inventory).refresh_inventory(inventory)
+        add()
+
+    add()
+    inventory.refresh_inventory = refresh_and_add
 
 
 def load_variables_beside(variables: Untyped, folder: str) -> None:

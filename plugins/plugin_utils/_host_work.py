@@ -1,16 +1,21 @@
-"""Plan what is kept on the hosts themselves: the NFD file and the agent."""
+"""Judge the hosts that have no Node to go by, and plan what is kept on hosts: the NFD file and the agent."""
 
 from __future__ import annotations
 
-from ..module_utils._agent.orders import is_carried_out, keeping_held
+import time
+
+from ..module_utils._agent.install import has_changed
+from ..module_utils._agent.orders import handover_for, is_carried_out, keeping_held, with_expectations_in_force
 from ..module_utils._errors import AinicError
-from ..module_utils._model import AgentOrder, Batch, Facts, HostJob, HostUpdate, Installed, NodeResult, Stake
-from ..module_utils._publish.holding import decide
-from ..module_utils._publish.nfd_file import format_nfd_file, parse_nfd_file
-from ..module_utils._publish.ownership import Record
-from ..module_utils._publish.plan import NO_PLAN, State, make_plan
+from ..module_utils._model import AgentOrder, Batch, Brief, Facts, HostJob, HostUpdate, Installed, NodeResult, Stake
+from ..module_utils._publish.batch import Case, plan_batch
+from ..module_utils._publish.briefs import state_on_host, unpack
+from ..module_utils._publish.drafts import assess_alone
+from ..module_utils._publish.nfd_file import format_nfd_file, parse_nfd_files
+from ..module_utils._publish.plan import NO_PLAN, State
+from ..module_utils._publish.sync import unplanned_result
 from ..module_utils._publish.taints import is_taint
-from ._records import HostWork, Outcome
+from ._records import HostWork, Outcome, Read, add_error, reads_of
 
 
 def agent_problem(facts: Facts, installed: Installed, wanted: bool | None) -> str | None:
@@ -28,80 +33,120 @@ def agent_problem(facts: Facts, installed: Installed, wanted: bool | None) -> st
 
 def plan_hosts(outcomes: dict[str, Outcome], batch: Batch) -> tuple[dict[str, HostJob], list[Stake]]:
     """Give each host with no Node a result. Return the jobs of the hosts that have work."""
-    reports = {host: outcome["report"] for host, outcome in outcomes.items()}
-    works = {
-        h: report["host_work"] for h, report in reports.items() if report["status"] == "read" and report["host_work"]
-    }
-    jobs: dict[str, HostJob] = {
-        host: {
-            "root": work["root"],
-            "owner": work["request"]["owner"],
-            "agent": None,
-            "nfd_changes": {},
-            "nfd_pinned": None,
-        }
-        for host, work in works.items()
-    }
-    # The same rules hold back a removal here as on a Node.
-    counted = {h: work for h, work in works.items() if work["writes_file"] or not reports[h]["target"]}
-    cases = [(_published(work), work["request"]) for work in counted.values()]
-    decisions = decide(cases, batch)
-    for (host, work), (state, request), decision in zip(counted.items(), cases, decisions):
+    reports, now = reads_of(outcomes), time.time()
+    cases = {}
+    for host, report in reports.items():
         try:
-            plan = make_plan(state, request, decision.may_go, decision.pin) if work["writes_file"] else NO_PLAN
-            after = plan.applied_to(state)
-            if work["writes_file"] and format_nfd_file(after, request["owner"]) != work["installed"]["nfd_file"]:
-                jobs[host].update(
-                    {"nfd_changes": plan.changes, "nfd_pinned": sorted(after.record_of(request["owner"]).pinned)}
-                )
-            result = plan.as_result(None, decision.error, decision.held.keys)
+            if state := _state_to_plan(report):
+                cases[host] = Case.of(report["request"], state, now)
         except AinicError as error:
-            result = NO_PLAN.as_result(None, str(error))
-        if not reports[host]["target"]:
-            outcomes[host]["result"] = result
-    for host, work in works.items():
-        jobs[host]["agent"] = work["agent"] and _final_order(work["agent"], work, outcomes[host]["result"])
-    busy = {host: job for host, job in jobs.items() if job["agent"] or job["nfd_pinned"] is not None}
-    return busy, [decision.stake for decision in decisions]
+            outcomes[host]["result"] = unplanned_result(None, str(error))
+    # The same rules hold back a removal here as on a Node.
+    stakes = plan_batch(list(cases.values()), batch)
+
+    jobs = {}
+    for host, report in reports.items():
+        case, work = cases.get(host), report["host_work"]
+        if case and not (work and work["writes_file"]):
+            case.plan = NO_PLAN
+        elif case:
+            _check_size(case)
+        if case and not report["target"]:
+            outcomes[host]["result"] = case.result(None)
+        if work and (job := _job(report, work, case, outcomes[host]["result"])):
+            jobs[host] = job
+    return jobs, stakes
 
 
-def _published(work: HostWork) -> State:
-    owner, agent = work["request"]["owner"], work["installed"]["agent_state"]
-    if work["writes_file"]:
-        return parse_nfd_file(work["installed"]["nfd_file"], owner)
-    # With Kubespray's output no Node is read, but the agent knows what it has put there.
-    labels = agent["labels"] if agent else {}
-    return State(labels, {owner: Record(frozenset(labels))})
+def _state_to_plan(report: Read) -> State | None:
+    """None if the host's Node is all that is planned."""
+    request, work = report["request"], report["host_work"]
+    if work and work["writes_file"]:
+        return parse_nfd_files(unpack(work["installed"])["nfd_files"], request["owner"])
+    if request["brief"] and not report["target"]:
+        return state_on_host(unpack(request["brief"]), request["owner"])
+    return None
 
 
-def _final_order(order: AgentOrder, work: HostWork, result: NodeResult | None) -> AgentOrder | None:
+def _check_size(case: Case) -> None:
+    try:
+        format_nfd_file(case.plan.applied_to(case.state), case.request["owner"])
+    except AinicError as error:
+        case.fail(error)
+
+
+def _job(report: Read, work: HostWork, case: Case | None, result: NodeResult | None) -> HostJob | None:
+    request = report["request"]
+    installed: Installed = unpack(work["installed"])
+    job: HostJob = {
+        "root": work["root"],
+        "request": request,
+        "nfd_terms": case.terms if case and case.plan.writes else None,
+        "agent": work["agent"] and _final_order(work["agent"], installed, result),
+        "handover": None,
+    }
+    will_run = installed["agent_state"] or (job["agent"] and job["agent"]["start"])
+    if request["brief"] and result and _is_planned(result) and will_run:
+        brief: Brief = unpack(request["brief"])
+        job["handover"] = handover_for(brief, request["owner"], result["history"])
+    return job if job["nfd_terms"] or job["agent"] or job["handover"] else None
+
+
+def _is_planned(result: NodeResult) -> bool:
+    return not result["error"] or bool(result["held"])
+
+
+def _final_order(order: AgentOrder, installed: Installed, result: NodeResult | None) -> AgentOrder | None:
     """Fit the order to what became of the host's labels."""
-    installed, settings = work["installed"], order["settings"]
-    old, state = installed["agent"], installed["agent_state"]
+    old, settings = installed["agent"], order["settings"]
     changes = result["changes"] if result and result["node"] else {}
     order["gone"] = [key for key, change in changes.items() if change["after"] is None and not is_taint(key)]
-    if work["request"]["state"] == "absent" and state:
-        order["gone"] += state["labels"]
     if not settings:
         return order
     # With no plan, nothing has checked the new rules against what the Node has.
-    if not result or (old and result["error"] and not result["held"]):
+    if not result or (old and not _is_planned(result)):
         return None
-    settings["policy"] = keeping_held(settings["policy"], old["policy"] if old else None, result["held"])
+    policy = keeping_held(settings["policy"], old["policy"] if old else None, result["held"])
+    settings["policy"] = with_expectations_in_force(policy, settings["owner"], result["history"])
     return None if is_carried_out(order, installed) else order
 
 
-def add_update(outcome: Outcome, update: HostUpdate, changed: bool, check_mode: bool) -> None:
+def add_assessments(outcomes: dict[str, Outcome]) -> None:
+    """Move each from its result to its report. A host that has none yet is judged by what it knows itself."""
+    now = time.time()
+    for host, report in reads_of(outcomes).items():
+        result = outcomes[host]["result"]
+        if result and result["assessment"]:
+            report["assessment"] = result["assessment"]
+            result["assessment"] = result["history"] = None
+        elif report["request"]["brief"]:
+            try:
+                report["assessment"], error = assess_alone(report["request"], now)
+            except AinicError as failure:
+                error = str(failure)
+            if not (result and result["error"]):
+                add_error(report, error)
+
+
+def add_update(outcome: Outcome, update: HostUpdate, check_mode: bool) -> None:
     """Take in what came of a host's job."""
-    report, result = outcome["report"], outcome["result"]
+    report, result, written = outcome["report"], outcome["result"], update["nfd_result"]
+    if report["status"] != "read" or not report["host_work"]:
+        return
     if result:
-        result["changed"] = changed
-        result["changes"] = result["changes"] if result["node"] or update["file_changed"] else {}
-    if report["status"] == "read" and report["host_work"]:
-        work = report["host_work"]
-        report["error"] = ". And: ".join(filter(None, [report["error"], update["error"]])) or None
-        if work["agent"] and update["agent_changed"]:
-            verb = (
-                "removed" if not work["agent"]["settings"] else "updated" if work["installed"]["agent"] else "installed"
-            )
-            report["notes"].append(f"The agent {'would be' if check_mode else 'is'} {verb}")
+        if not result["node"]:
+            result["changes"], result["changed"] = written["changes"] if written else {}, False
+        result["changed"] |= has_changed(update)
+    if written and written["assessment"]:
+        report["assessment"] = written["assessment"]
+    add_error(report, update["error"])
+    order = report["host_work"]["agent"]
+    if order and update["agent_changed"]:
+        verb = "updated" if unpack(report["host_work"]["installed"])["agent"] else "installed"
+        report["notes"].append(
+            f"The agent {'would be' if check_mode else 'is'} {verb if order['settings'] else 'removed'}"
+        )
+
+
+def failed_update(error: str) -> HostUpdate:
+    return {"nfd_result": None, "agent_changed": False, "error": error}

@@ -10,19 +10,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, TypedDict, Union
 
 from ..module_utils._errors import BatchError
-from ..module_utils._model import (
-    AgentOrder,
-    Batch,
-    Change,
-    Facts,
-    Fault,
-    Installed,
-    NodeRequest,
-    NodeResult,
-    Request,
-    Stake,
-    Verdict,
-)
+from ..module_utils._model import AgentOrder, Assessment, Batch, Change, Identity, NodeResult, Request, Stake
 from ._ansible import Step, Unreachable
 
 
@@ -37,8 +25,11 @@ class Cluster(TypedDict):
 
 
 class Target(TypedDict):
+    """A host's cluster, and what tells its Node there. The rest is as in NodeRequest."""
+
     cluster: Cluster
-    request: NodeRequest
+    identity: Identity
+    needs_witness: bool
 
 
 class ClusterGroup(TypedDict):
@@ -50,9 +41,9 @@ class ClusterGroup(TypedDict):
 class HostWork(TypedDict):
     """What is to be kept on the host itself."""
 
-    request: Request
     root: str
-    installed: Installed
+    # An Installed, packed.
+    installed: str
     writes_file: bool
     agent: AgentOrder | None
 
@@ -60,10 +51,6 @@ class HostWork(TypedDict):
 class Evidence(TypedDict):
     """What only an audit needs."""
 
-    facts: Facts
-    # Their PCI addresses.
-    fabric_cards: list[str]
-    unknown: dict[str, str]
     expected_firmware: list[str]
     # Why an agent that should be working is not.
     agent_problem: str | None
@@ -82,12 +69,9 @@ class Failed(TypedDict):
 class Read(TypedDict):
     status: Literal["read"]
     output: str
-    labels: dict[str, str]
-    classes: dict[str, Verdict]
-    # The classes that a fault keeps the host out of.
-    barred_from: list[str]
-    health: str | None
-    faults: list[Fault]
+    request: Request
+    # None until the host is judged, and with ainic_state: absent.
+    assessment: Assessment | None
     notes: list[str]
     # The host is labelled as far as it could be read, and then fails with this.
     error: str | None
@@ -154,6 +138,19 @@ def failure(error: object, target: Target | None = None, class_names: list[str] 
     return report
 
 
+def reads_of(outcomes: dict[str, Outcome]) -> dict[str, Read]:
+    return {host: report for host, outcome in outcomes.items() if (report := outcome["report"])["status"] == "read"}
+
+
+def assessment_of(outcome: Outcome) -> Assessment | None:
+    report = outcome["report"]
+    return report["assessment"] if report["status"] == "read" else None
+
+
+def add_error(report: Read, error: str | None) -> None:
+    report["error"] = ". And: ".join(filter(None, [report["error"], error])) or None
+
+
 def errors_of(outcomes: dict[str, Outcome], clusters: list[ClusterOutcome]) -> dict[str, str]:
     """Why each host failed, by itself or with one of these clusters."""
     shared: dict[str | None, str | None] = {cluster["name"]: cluster["error"] for cluster in clusters}
@@ -167,7 +164,7 @@ def errors_of(outcomes: dict[str, Outcome], clusters: list[ClusterOutcome]) -> d
 
 def host_result(outcome: Outcome | None, error: str | None = None) -> HostResult:
     report, result = (outcome["report"], outcome["result"]) if outcome else (None, None)
-    read = report if report and report["status"] == "read" else None
+    read = assessment_of(outcome) if outcome else None
     return {
         "node": result["node"] if result else None,
         "labels": read["labels"] if read else {},
@@ -207,6 +204,14 @@ def as_lines(records: Mapping[str, object]) -> str:
     return "".join(f"\n{json.dumps(host)}\t{json.dumps(record)}" for host, record in records.items()) + "\n"
 
 
+def has_line(lines: str, host: str) -> bool:
+    return _start_of(host) in lines
+
+
+def _start_of(host: str) -> str:
+    return f"\n{json.dumps(host)}\t"
+
+
 def line_of(lines: str, host: str) -> Any:
-    start = lines.find(f"\n{json.dumps(host)}\t")
+    start = lines.find(_start_of(host))
     return None if start < 0 else json.loads(lines[lines.index("\t", start) : lines.index("\n", start + 1)])

@@ -30,6 +30,7 @@ WORD = re.compile(r"\w+")
 # Not worth following, or named like facts without being any.
 NOT_FACTS = ("hostvars", "groups", "vars", "ansible_host", "ansible_port", "ansible_user")
 FACT_SECONDS = 120
+EXPECTED_NUMBERS = ("ainic_expected_count", "ainic_expected_links")
 ROLE_FOLDER = Path(__file__).parents[2] / "roles/label_nodes"
 # Loaded on import, which happens once, before Ansible forks a worker for each host.
 OPTIONS = yaml_load((ROLE_FOLDER / "meta/argument_specs.yml").read_bytes())["argument_specs"]["main"]["options"]
@@ -57,6 +58,8 @@ class Settings(DiscoveryOptions):
     manage_taints: bool
     expected_count: int | None
     expected_links: int | None
+    ignore_faults: object
+    accept_hardware: bool
     expected_firmware: object
     audit_cluster: bool
     report_dir: str
@@ -147,6 +150,10 @@ class Variables:
             **given,
             **_converted({n: value for n, value in given.items() if not _is_right(n, value)}),
         }
+        for name in EXPECTED_NUMBERS:
+            # To Ansible, true is the number 1.
+            if name in given and (isinstance(given[name], bool) or values[name] < 1):
+                raise AinicError(f"{name} is {given[name]}. Write a number from 1 up, or null to go by the history")
         return cast("Settings", {name.removeprefix(PREFIX): value for name, value in values.items()})
 
     def label_variables(self) -> Untyped:

@@ -10,10 +10,11 @@ import pytest
 
 from plugins.module_utils._publish.api import Api, Reply
 from plugins.module_utils._publish.sync import empty_result, sync
+from plugins.module_utils._rules.desired import given_labels, plain_request
 from tests.lab.controller import play
 from tests.lab.expected import requirement
 from tests.lab.hosts import Host, cards
-from tests.lab.outcomes import judged
+from tests.lab.outcomes import brief, policy
 
 NAMES = [f"n{number}" for number in range(8)]
 CLASS, COUNT = "class.nicfleet/pair", "amd.com/nic.count"
@@ -111,12 +112,10 @@ def test_the_rules(cluster, tmp_path, seed):
     def request(step, name):
         variables = step.variables(name)
         facts_now = facts[step.card_counts[name]]
-        judgement = judged(
-            facts_now, variables["ainic_classes"], properties=["count"], node_labels=variables["node_labels"]
-        )
+        rules = policy(variables["ainic_classes"], properties=["count"], node_labels=variables["node_labels"])
         return {
-            **{"host": name, "owner": step.owner, "state": "present", "allowed": step.allowed, "needs_witness": False},
-            **{"desired": judgement.desired, "taints": {}, "manage_taints": False},
+            **plain_request(step.owner, given_labels({})),
+            **{"host": name, "brief": brief(facts_now, rules), "allowed": step.allowed, "needs_witness": False},
             "identity": {"names": [name], "system_uuid": None, "machine_id": None, "boot_id": None},
         }
 

@@ -1,43 +1,43 @@
-"""Outcomes of fleets that are too large to run."""
+"""Judgements with no cluster, and outcomes of fleets that are too large to run."""
 
-from plugins.module_utils._rules.desired import judge, policy_of
+from plugins.module_utils._history.recall import Past
+from plugins.module_utils._publish.briefs import pack
+from plugins.module_utils._rules.desired import policy_of
+from plugins.module_utils._rules.judge import Writer, judge
 
 POLICY = policy_of("amd.com", None, {}, {})
-READ = {
-    "status": "read",
-    "output": "kubernetes",
-    "labels": {},
-    "barred_from": [],
-    "faults": [],
-    "notes": [],
-    "error": None,
-}
+READ = {"status": "read", "output": "kubernetes", "notes": [], "error": None}
+NOTHING_FOUND = {"labels": {}, "barred_from": [], "faults": [], "ignored_faults": [], "notes": []}
+NOTHING_INSTALLED = {"nfd_files": {}, "timer": False, "agent": None, "agent_is_whole": False, "agent_state": None}
 
 
-def judged(facts, classes=None, **policy):
-    return judge(facts, {**policy_of("amd.com", None, classes or {}, {}), **policy})
+def policy(classes=None, **fields):
+    return {**policy_of("amd.com", None, classes or {}, {}), **fields}
+
+
+def judged(facts, classes=None, **fields):
+    """As a host that has no history."""
+    return judge(facts, policy(classes, **fields), Past(), Writer(), 0)
+
+
+def brief(facts, rules, **fields):
+    """As a run with the default output packs it."""
+    usual = {"accepts_hardware": False, "spellings": {}, "output": "node", "installed": NOTHING_INSTALLED}
+    return pack({"facts": facts, "policy": rules, **usual, "agent_stays": False, **fields})
 
 
 def labelled(node, changes, classes=None):
     changes = {key: {"before": before, "after": after} for key, (before, after) in changes.items()}
     result = {"node": node, "changed": bool(changes), "changes": changes, "notes": [], "error": None}
-    return {"report": {**READ, "classes": classes or {}}, "result": result, "cluster": "lab"}
+    report = {**READ, "assessment": {**NOTHING_FOUND, "classes": classes or {}}}
+    return {"report": report, "result": result, "cluster": "lab"}
 
 
 def audited(facts, classes=None):
-    judgement = judged(facts, classes)
     report = {
         **READ,
-        "labels": judgement.desired["labels"],
-        "classes": judgement.classes,
-        "health": judgement.health.state,
-        "faults": judgement.health.faults,
-        "evidence": {
-            "facts": facts,
-            "unknown": judgement.unknown,
-            "expected_firmware": [],
-            "agent_problem": None,
-            "fabric_cards": [card["pci_address"] for card in judgement.fabric.on_the_bus],
-        },
+        "request": {"brief": brief(facts, POLICY)},
+        "assessment": judged(facts, classes).assessment,
+        "evidence": {"expected_firmware": [], "agent_problem": None},
     }
     return {"report": report, "result": None, "cluster": None}

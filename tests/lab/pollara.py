@@ -5,6 +5,9 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 
+# Its vendor, device, subsystem and class.
+ROOT_PORT = ("1022", "14ab", "0000", "060400")
+
 
 @dataclass
 class Card:
@@ -69,7 +72,7 @@ def build_card(host, index, card):
     if host.vm:
         _build_port(host, index, 0, card, function("sys/devices/pci0000:00", 0, "00.0", "1003", card.subsystem))
         return
-    root_port = host.pci_function("sys/devices/pci0000:00", host.address(index, -1, "01.1"), "1022", "14ab")
+    root_port = host.pci_function("sys/devices/pci0000:00", host.address(index, -1, "01.1"), *ROOT_PORT)
     top = function(root_port, 0, "00.0", "0008")
     host.write(f"{top}/numa_node", index // 4)
     host.slot(index, root_port, top, card)

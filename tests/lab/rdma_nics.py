@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .pollara import Card, vpd_bytes
+from .pollara import ROOT_PORT, Card, vpd_bytes
 
 
 @dataclass
@@ -36,7 +36,7 @@ def front_end():
 def build_nic(host, index, nic):
     bridge = "sys/devices/pci0000:00"
     if not host.vm:
-        bridge = host.pci_function(bridge, host.address(index, -1, "01.1"), "1022", "14ab")
+        bridge = host.pci_function(bridge, host.address(index, -1, "01.1"), *ROOT_PORT)
     for port in range(len(nic.speeds)):
         function = host.pci_function(bridge, host.address(index, 0, f"00.{port}"), *nic.pci_id.split(":"))
         host.write(f"{function}/vpd", vpd_bytes("Simulated NIC", nic.sku, nic.serial or f"NIC{index:08}"))

@@ -2,6 +2,9 @@ import itertools
 
 import pytest
 
+from tests.lab.diary import Diary
+from tests.lab.in_process import Machines, World
+
 
 @pytest.fixture
 def read(tmp_path):
@@ -14,3 +17,18 @@ def read(tmp_path):
         return host.facts(**options)
 
     return facts_of
+
+
+@pytest.fixture(scope="session")
+def machines(tmp_path_factory):
+    return Machines(tmp_path_factory.mktemp("machines"))
+
+
+@pytest.fixture
+def diary(tmp_path):
+    return Diary(tmp_path)
+
+
+@pytest.fixture
+def world(machines, tmp_path):
+    return World(machines, tmp_path)

@@ -14,15 +14,14 @@ from typing import Any
 
 from .._atomic import make_folder, update_file
 from .._errors import AinicError, excerpt
-from .._model import AgentOrder, AgentSettings, HostJob, HostUpdate
+from .._model import AgentOrder, AgentSettings, HostJob, HostUpdate, NodeResult, Request, Terms
 from .._publish.api import ApiError
-from .._publish.nfd_file import read_nfd_state, write_nfd_state
-from .._publish.ownership import Record
-from .._publish.plan import Plan
-from .._rules.cards import Span
-from .._rules.health import Health
+from .._publish.batch import Case
+from .._publish.nfd_file import FileStore
+from .._publish.stores import publish
 from .._sources.installed import (
     FEATURE_FILE,
+    HANDOVER_FILE,
     NAME,
     PROGRAM_FILE,
     SETTINGS_FILE,
@@ -32,9 +31,10 @@ from .._sources.installed import (
     read_json,
     read_running_agent,
 )
+from .._sources.machine import read_identity
 from . import loop
 from .kubelet import find_kubeconfig
-from .outputs import NodeOutput, NoNode
+from .outputs import NoNode, OwnNode, withdraw
 
 SERVICE = f"{NAME}.service"
 MODULE_UTILS = __name__.rsplit(".", 2)[0]
@@ -75,33 +75,44 @@ WantedBy=multi-user.target
 
 
 def update_host(module: Any, job: HostJob) -> HostUpdate:
-    root, owner, write = job["root"], job["owner"], not module.check_mode
-    changed = agent_changed = False
+    root, write = job["root"], not module.check_mode
+    update: HostUpdate = {"nfd_result": None, "agent_changed": False, "error": None}
     try:
-        installer = Installer(module, root, job["agent"]) if job["agent"] else None
+        installer = Installer(module, root, job["agent"], job["request"]["state"]) if job["agent"] else None
         # An agent with the old settings could undo the change of the file, so it stops first.
         if installer and installer.changed and write:
             installer.stop()
         try:
-            if job["nfd_pinned"] is not None:
-                records = {owner: Record(frozenset(job["nfd_pinned"]), pinned=frozenset(job["nfd_pinned"]))}
-                # The changes, not the whole file, which a running agent may have written since it was read.
-                state = Plan(job["nfd_changes"], records, []).applied_to(read_nfd_state(root, owner))
-                changed = write_nfd_state(root, owner, state, write)
+            if job["nfd_terms"]:
+                update["nfd_result"] = _update_nfd_file(root, job["request"], job["nfd_terms"], write)
+            if job["handover"] and write:
+                update_file(root.rstrip("/") + HANDOVER_FILE, json.dumps(job["handover"]).encode())
         finally:
             if installer and installer.changed and write:
                 installer.start()
         if installer:
-            agent_changed = installer.changed
+            update["agent_changed"] = installer.changed
             installer.check()
-        error = None
     except AinicError as failure:
-        error = str(failure)
-    return {"file_changed": changed, "agent_changed": agent_changed, "error": error}
+        update["error"] = str(failure)
+    return update
+
+
+def has_changed(update: HostUpdate) -> bool:
+    return update["agent_changed"] or bool(update["nfd_result"] and update["nfd_result"]["changed"])
+
+
+def _update_nfd_file(root: str, request: Request, terms: Terms, write: bool) -> NodeResult:
+    """It is judged and planned again, as an agent or another run may have written it since it was read."""
+    store = FileStore(root, request["owner"], read_identity(root.rstrip("/"))["boot_id"], write)
+    case = Case.of(request, store.read(), time.time(), terms)
+    case.plan = publish(store, case.plan_for, case.draft.plan(case.state, terms))
+    return case.result(None)
 
 
 class Installer:
-    def __init__(self, module: Any, root: str, order: AgentOrder) -> None:
+    def __init__(self, module: Any, root: str, order: AgentOrder, state: str) -> None:
+        self._is_absent = state == "absent"
         self._module, self._root, self._order = module, root.rstrip("/"), order
         self._old: AgentSettings | None = read_json(self._root + SETTINGS_FILE)
         settings = order["settings"]
@@ -113,9 +124,9 @@ class Installer:
             SETTINGS_FILE: json.dumps(settings, indent=1, sort_keys=True).encode() if settings else None,
         }
         self._differs = any(update_file(self._root + path, text, write=False) for path, text in self._files.items())
-        state = read_running_agent(self._root)
+        running = read_running_agent(self._root)
         # If NFD's folder was made anew, only a new sandbox can write to it.
-        self._differs |= bool(settings and settings["output"] == "nfd" and state and state["error"])
+        self._differs |= bool(settings and settings["output"] == "nfd" and running and running["error"])
         self._was_active = self._systemctl("is-active", SERVICE, check=False)
         must_run = bool(settings) and order["start"]
         self._must_enable = must_run and (self._differs or not self._systemctl("is-enabled", SERVICE, check=False))
@@ -156,7 +167,7 @@ class Installer:
         settings = self._order["settings"]
         if settings and settings["output"] == "node" and self._order["start"]:
             try:
-                NodeOutput(settings).read()
+                OwnNode(settings).read()
             except AinicError as error:
                 raise AinicError(f"The agent cannot reach its Node, and will keep trying. {error}") from None
 
@@ -168,7 +179,7 @@ class Installer:
             return
         try:
             if find_kubeconfig(self._root, old["kubeconfig"]):
-                NodeOutput(old).withdraw(self._order["gone"], Health(None if stays else "", [], Span(0, 0), []))
+                withdraw(OwnNode(old, keeps_condition=stays), old["owner"], self._order["gone"], self._is_absent)
         except AinicError as error:
             # A host that has left its cluster has nothing there to clean.
             if not (isinstance(error, NoNode) or (isinstance(error, ApiError) and error.status == 401)):

@@ -1,4 +1,4 @@
-"""The agent: a loop around the sources, rules and planner that the playbook uses."""
+"""The agent: a loop around the sources, the judge and the planner that the playbook uses."""
 
 from __future__ import annotations
 
@@ -12,42 +12,52 @@ import time
 
 from .._atomic import make_folder, update_file
 from .._errors import AinicError
-from .._model import AgentSettings, AgentState, Desired, Facts, Request
-from .._publish.nfd_file import only_measured
-from .._publish.plan import State, find_losses, make_plan
+from .._history.recall import Past
+from .._model import NICCTL, SYSFS, AgentSettings, AgentState, Assessment, Desired, Facts, Handover, Source
+from .._publish.briefs import NOTHING_PUBLISHED
+from .._publish.nfd_file import FileStore, only_measured
+from .._publish.plan import Losses, Plan, State, find_losses, make_plan
+from .._publish.stores import publish
 from .._rules.catalog import HEALTH_LABEL
-from .._rules.desired import Judgement, judge, leaving_alone
-from .._rules.health import assess
-from .._sources.files import read_required
-from .._sources.installed import STATE_FILE, read_json
-from .._sources.machine import read_identity
+from .._rules.classes import CLASS_DOMAIN
+from .._rules.desired import leaving_alone, plain_request
+from .._rules.fabric import rdma_nics
+from .._rules.judge import Writer, judge
+from .._sources.installed import HANDOVER_FILE, STATE_FILE, read_json
+from .._sources.machine import read_identity, read_uptime
+from .files import VERSION, as_state
 from .memory import Memory
-from .outputs import CONFLICT_ATTEMPTS, Conflict, FileOutput, NodeOutput
+from .outputs import OwnNode
 from .watch import BLOCKED, Watch
 
 TICK_SECONDS = 1
 ROUND_SECONDS = 60
 LONGEST_PAUSE_SECONDS = 15
-NEED_NICCTL = ("card-unresponsive", "cards-disagree")
+# A label that is false stays this long, so that a reboot evicts nothing.
+REMOVAL_SECONDS = 120
 
 log = logging.getLogger(__name__)
 
 
+class HostError(AinicError):
+    """The host cannot be read."""
+
+
 class Agent:
-    def __init__(self, settings: AgentSettings) -> None:
+    def __init__(self, settings: AgentSettings, watch: Watch, store: OwnNode | FileStore) -> None:
         self._settings, self._root = settings, settings["discovery"]["root"].rstrip("/")
+        self._watch, self._store = watch, store
         self._boot_id = read_identity(self._root)["boot_id"]
+        # A restart must not pass for a repair, so it goes on from the state of the same boot.
         earlier = read_json(self._root + STATE_FILE)
-        self._memory = Memory(earlier if earlier and earlier["boot_id"] == self._boot_id else None)
-        self._watch = Watch(settings["discovery"])
-        self._output = FileOutput(settings) if settings["output"] == "nfd" else NodeOutput(settings)
+        is_of_this_boot = earlier and earlier["boot_id"] == self._boot_id
+        self._memory = Memory(as_state(earlier, settings) if is_of_this_boot else None)
         self._facts: Facts | None = None
-        self._judgement: Judgement | None = None
-        # The labels as they were last read or written, and whether they must be read before the next write.
-        self._published: State | None = None
+        self._assessment: Assessment | None = None
+        self._false_since: dict[str, float] = {}
         self._must_read = True
         # At a time of its own, so that a fleet that started together does not ask together.
-        self._next_round = self._uptime() + random.uniform(0, ROUND_SECONDS)
+        self._next_round = read_uptime(self._root) + random.uniform(0, ROUND_SECONDS)
         self._pause, self._retry_at = 0.0, 0.0
         self._errors: dict[str, str | None] = {}
         self._saved: AgentState | None = None
@@ -55,86 +65,107 @@ class Agent:
     def run(self) -> None:
         while True:
             started = time.monotonic()
-            self.tick(self._uptime())
+            self.tick()
             self._watch.has_reply.wait(started + TICK_SECONDS - time.monotonic())
 
-    def tick(self, now: float) -> None:
+    def tick(self) -> None:
+        now = read_uptime(self._root)
         if now >= self._next_round:
             self._next_round += ROUND_SECONDS * (1 + (now - self._next_round) // ROUND_SECONDS)
             self._must_read = True
             self._watch.refresh()
-        try:
-            judgement = self._judge(now)
-            self._report("host", BLOCKED if self._watch.is_stuck else None)
-        except AinicError as error:
-            judgement = None
-            self._report("host", error)
-        # First, so that a crash cannot forget a fault that the Node already shows.
+        self._take_handover()
+        with contextlib.suppress(HostError):
+            plan = self._plan_for(self._store.state)
+            if time.monotonic() >= self._retry_at:
+                self._publish_or_pause(None if self._must_read else plan)
         self._save_state()
-        if judgement:
-            self._publish_or_pause(judgement, now)
 
-    def _uptime(self) -> float:
-        return float(read_required(f"{self._root}/proc/uptime").split()[0])
+    def _take_handover(self) -> None:
+        """Not before the first look at the stored history, which would replace what is handed over."""
+        path = self._root + HANDOVER_FILE
+        handover: Handover | None = read_json(path) if self._store.state else None
+        if handover:
+            self._memory.take(handover)
+            self._must_read = True
+            with contextlib.suppress(OSError):
+                os.unlink(path)
 
-    def _judge(self, now: float) -> Judgement:
-        policy, (facts, glance) = self._settings["policy"], self._watch.read()
-        if facts is not self._facts:
-            ports = [port for card in facts["cards"] + facts["other_rdma_nics"] for port in card["ports"] or []]
-            self._memory.count_drops(glance.drops, {p["interface"] or "" for p in ports if p["link_up"]}, now)
-            self._report("nicctl", facts["nicctl_error"])
-        health = self._memory.steady(assess(facts, policy, self._memory.flapping(now)), now)
-        if not self._judgement or (facts, health) != (self._facts, self._judgement.health):
-            self._judgement, self._retry_at = judge(facts, policy, health), 0
-        self._facts = facts
-        return self._judgement
-
-    def _publish_or_pause(self, judgement: Judgement, now: float) -> None:
-        if time.monotonic() < self._retry_at:
-            return
-        error: AinicError | None = None
-        for _attempt in range(CONFLICT_ATTEMPTS):
-            try:
-                error = None
-                self._publish(judgement, now)
-            except AinicError as failure:
-                error, self._must_read = failure, True
-            if not isinstance(error, Conflict):
-                break
+    def _publish_or_pause(self, first: Plan | None) -> None:
+        error = None
+        try:
+            plan = publish(self._store, self._plan_for, first)
+        except HostError:
+            raise
+        except AinicError as failure:
+            error = failure
+        else:
+            for key, change in plan.changes.items():
+                log.info("%s: %s -> %s", key, change["before"] or "none", change["after"] or "none")
+            if self._store.state:
+                self._memory.stored = self._store.state.history
+        self._must_read = error is not None
         self._pause = min(2 * self._pause or TICK_SECONDS, LONGEST_PAUSE_SECONDS) if error else 0
         self._retry_at = time.monotonic() + self._pause * random.uniform(0.5, 1)
         self._report("output", error)
 
-    def _publish(self, judgement: Judgement, now: float) -> None:
-        before = self._published
-        if self._must_read or not before:
-            current = self._output.read()
-            # A playbook may have seen the cards since. Ask them again rather than undo it.
-            if before and current.labels != before.labels:
-                self._watch.refresh(doubt=True)
-            before, self._published, self._must_read = current, current, False
-        owner, desired = self._settings["owner"], self._own_part(judgement.desired)
-        request: Request = {"host": "", "owner": owner, "state": "present", "desired": desired, "allowed": []}
-        losses, health = find_losses(before, request), judgement.health
-        may_go = self._memory.may_go(losses, now)
-        # Without nicctl, a fault that it showed, to the agent or to a run, is not known to be over.
-        is_deaf = self._errors.get("nicctl") and before.labels.get(HEALTH_LABEL) in NEED_NICCTL
-        is_sure = self._watch.is_sure and not is_deaf
-        if not is_sure:
-            if not health.faults:
-                return
-            # A fault does not wait for nicctl. All else does.
-            request["desired"] = leaving_alone(desired, desired["labels"].keys() - {HEALTH_LABEL})
-            may_go = may_go.intersection(desired["urgent"])
-        plan = make_plan(before, request, may_go)
-        self._published = self._output.write(plan, health, is_sure)
-        for key, change in plan.changes.items():
-            log.info("%s: %s -> %s", key, change["before"] or "none", change["after"] or "none")
+    def _plan_for(self, published: State | None) -> Plan:
+        """The host is read after the Node, so that the agent's reading is never the older one."""
+        memory, owner = self._memory, self._settings["owner"]
+        if published and memory.is_anothers(published.history):
+            memory.notice(published.history)
+            # That writer may have seen the cards since. Ask them again rather than undo it.
+            self._watch.forget_replies()
+        facts = self._read_host()
+        uptime = facts["read_at"]["sysfs"]
+        state = published or NOTHING_PUBLISHED._replace(history=memory.stored or "")
+        past = Past(state.history, state.labels, state.boot_id, state.file_owners, memory.as_copy(owner))
+        writer = Writer(owner, is_agent=True, flapping=memory.drops.flapping(uptime))
+        judgement = judge(facts, self._settings["policy"], past, writer, time.time())
+        self._report("history", judgement.error)
+        if memory.has_relapsed(judgement.history):
+            # A run may have accepted the host in between, and nothing else would make the agent look.
+            self._must_read = True
+        memory.keep(judgement.history, published.history if published else memory.stored)
+        if not self._assessment or self._assessment["faults"] != judgement.assessment["faults"]:
+            self._retry_at = 0
+        self._assessment = judgement.assessment
+        # Before any write, so that a crash cannot forget a fault that the Node already shows.
+        self._save_state(touch=False)
+
+        request = plain_request(owner, self._own_part(judgement.desired))
+        plan = make_plan(state, request, self._may_go(find_losses(state, request), uptime))
+        return plan._replace(assessment=judgement.assessment)
+
+    def _read_host(self) -> Facts:
+        try:
+            uptime = read_uptime(self._root)
+            facts, glance = self._watch.read()
+        except AinicError as error:
+            self._report("host", error)
+            self._facts = None
+            raise HostError(error) from None
+        self._report("host", BLOCKED if self._watch.is_stuck else None)
+        if facts is not self._facts:
+            ports = [port for card in rdma_nics(facts) for port in card["ports"] or []]
+            self._memory.drops.count(glance.drops, {p["interface"] or "" for p in ports if p["link_up"]}, uptime)
+        if facts["read_at"]["nicctl"] is not None:
+            self._report("nicctl", facts["nicctl_error"])
+        self._facts = facts
+        # The glance has just shown that sysfs is as it was.
+        return {**facts, "read_at": {**facts["read_at"], "sysfs": uptime}}
 
     def _own_part(self, desired: Desired) -> Desired:
         if self._settings["output"] == "nfd":
             return only_measured(desired)
         return leaving_alone(desired, self._settings["policy"]["node_labels"])
+
+    def _may_go(self, losses: Losses, uptime: float) -> frozenset[str]:
+        """What is no longer asked for is the playbook's to remove, or to hold back."""
+        self._false_since = {key: self._false_since.get(key, uptime) for key in losses.false | losses.urgent}
+        classes = {key for key in self._false_since if key.startswith(f"{CLASS_DOMAIN}/")}
+        overdue = {key for key, since in self._false_since.items() if uptime - since >= REMOVAL_SECONDS}
+        return frozenset(classes | overdue | losses.urgent.intersection([HEALTH_LABEL]))
 
     def _report(self, topic: str, error: object) -> None:
         """Log each new error, and its end, once."""
@@ -143,23 +174,29 @@ class Agent:
             log.warning("%s", text or f"Over now: {self._errors[topic]}")
         self._errors[topic] = text
 
-    def _save_state(self) -> None:
-        judgement = self._judgement
+    def _sources(self) -> list[Source]:
+        if self._facts is None:
+            return []
+        is_deaf = self._facts["read_at"]["nicctl"] is not None and not self._facts["answered_cards"]
+        return [SYSFS] if is_deaf or self._watch.is_stuck else [SYSFS, NICCTL]
+
+    def _save_state(self, touch: bool = True) -> None:
+        labels = self._assessment["labels"] if self._assessment else {}
         state: AgentState = {
+            "version": VERSION,
             "boot_id": self._boot_id,
-            "health": judgement.health.state if judgement and not self._errors.get("host") else None,
-            "faults": judgement.health.faults if judgement else [],
-            "links_up": [*judgement.health.links_up] if judgement else [0, 0],
-            "labels": only_measured(judgement.desired)["labels"] if judgement else {},
-            "classes": judgement.classes if judgement else {},
-            "error": self._errors.get("host") or self._errors.get("output"),
+            "history": self._memory.history,
+            "stored_history": self._memory.stored,
+            "sources": self._sources(),
+            "labels": {key: labels[key] for key in labels if key not in self._settings["policy"]["node_labels"]},
+            "error": self._errors.get("host") or self._errors.get("output") or self._errors.get("history"),
             "nicctl_error": self._errors.get("nicctl"),
-            "drops": dict(self._memory.drops),
-            "sound_since": self._memory.sound_since,
+            "drops": self._memory.drops.times,
         }
         with contextlib.suppress(OSError):
             if state == self._saved:
-                os.utime(self._root + STATE_FILE)
+                if touch:
+                    os.utime(self._root + STATE_FILE)
                 return
         try:
             update_file(self._root + STATE_FILE, json.dumps(state).encode())
@@ -173,7 +210,11 @@ class Agent:
 def main(settings_path: str) -> None:
     logging.basicConfig(format="%(message)s", level=logging.INFO)
     settings: AgentSettings = read_json(settings_path)
-    folder = os.path.dirname(settings["discovery"]["root"].rstrip("/") + STATE_FILE)
+    root = settings["discovery"]["root"].rstrip("/")
+    folder = os.path.dirname(root + STATE_FILE)
     make_folder(folder)
     fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)
-    Agent(settings).run()
+    store: OwnNode | FileStore = OwnNode(settings)
+    if settings["output"] == "nfd":
+        store = FileStore(root, settings["owner"], read_identity(root)["boot_id"])
+    Agent(settings, Watch(settings["discovery"]), store).run()

@@ -1,71 +1,33 @@
-"""A run's side of the agent: what it leaves to the agent, and what it tells it."""
+"""A run's side of the agent: the settings that it gives it, and what it hands over."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Collection
 
-from .._model import AgentOrder, AgentSettings, AgentState, Facts, Installed, Policy
-from .._rules.catalog import CATALOG, HEALTH_LABEL
+from .._errors import AinicError
+from .._history.records import History
+from .._history.storing import format_history, parse_history, readable_history
+from .._model import AgentOrder, AgentSettings, Brief, Handover, Installed, Policy
+from .._publish.briefs import shares_place_with_agent
+from .._rules.catalog import CATALOG
 from .._rules.class_keys import LABEL_PREFIX
 from .._rules.classes import class_key
-from .._rules.desired import HEALTH_KEYS, Judgement, judge, leaving_alone
 from .._rules.discovered import select_properties
 from .._rules.entries import key_pattern
-from .._rules.health import Health, assess
+from .._rules.expectations import stating
+from .._rules.faults import key_of
 from .._sources.installed import DEFAULT_OWNER
-from .memory import health_in
+from .files import VERSION
 
 
-def judge_beside_agent(
-    facts: Facts, settings: AgentSettings, installed: Installed, wanted: bool | None
-) -> tuple[Judgement, dict[str, str]]:
-    """While an agent runs, health and the classes that need it are its to write. Also return its labels for those."""
-    agent, state, policy = installed["agent"], installed["agent_state"], settings["policy"]
-    if not (agent and state) or (wanted is False and agent["owner"] == settings["owner"]):
-        return judge(facts, policy), {}
-    theirs, own = agent["policy"], assess(facts, policy)
-    # An agent that is about to get other expectations has yet to judge by them.
-    is_current = agent["owner"] != settings["owner"] or _expectations(theirs) == _expectations(policy)
-    # Only the agent knows the last minutes. But it asks nicctl just once in each, so the run may know a fault first.
-    remembers_fault = is_current and state["health"] is not None and bool(state["faults"])
-    judgement = judge(facts, policy, _as_reported(state, own) if remembers_fault else own)
-    if state["error"] or state["nicctl_error"] or (is_current and own.faults and not remembers_fault):
-        return judgement, {}
-
-    classes = [name for name in policy["classes"] if _needs_health(policy, name) and _is_same(name, policy, theirs)]
-    keys = set(map(class_key, classes))
-    if all(CATALOG["fabric.health"] in select_properties(side["properties"]) for side in (policy, theirs)):
-        keys.add(HEALTH_LABEL)
-    keys -= {*policy["node_labels"], *theirs["node_labels"]}
-    labels = state["labels"] if is_current else judgement.desired["labels"]
-    if is_current:
-        judgement.classes.update({name: state["classes"][name] for name in classes if name in state["classes"]})
-    left = leaving_alone(judgement.desired, sorted(keys))
-    return judgement._replace(desired=left), {key: value for key, value in labels.items() if key in keys}
-
-
-def _as_reported(state: AgentState, own: Health) -> Health:
-    health = health_in(state)
-    if own.faults or state["sound_since"] is None:
-        return health._replace(faults=health.faults + [f for f in own.faults if f not in health.faults])
-    waiting = " (over now; the agent waits a minute before it says ok)"
-    return health._replace(faults=[{**fault, "detail": fault["detail"] + waiting} for fault in health.faults])
-
-
-def _expectations(policy: Policy) -> object:
-    return policy["fabric"], policy["expected_count"], policy["expected_links"]
-
-
-def _needs_health(policy: Policy, name: str) -> bool:
-    return any(requirement["key"] in HEALTH_KEYS for requirement in policy["classes"][name])
-
-
-def _is_same(name: str, ours: Policy, theirs: Policy) -> bool:
-    """A class that has changed is the run's to judge, as only a run can hold back a mistake."""
-    labels = [requirement["key"].removeprefix(LABEL_PREFIX) for requirement in ours["classes"][name]]
-    same_labels = all(ours["node_labels"].get(key) == theirs["node_labels"].get(key) for key in labels)
-    return same_labels and ours["classes"][name] == theirs["classes"].get(name)
+def refuse_older_agent(installed: Installed, owner: str) -> None:
+    agent = installed["agent"]
+    if agent and installed["agent_state"] and agent["owner"] != owner and agent["version"] < VERSION:
+        raise AinicError(
+            f"The agent of the owner {agent['owner']} is of an earlier release, and would take turns with this run. "
+            f"Run with the inventory of {agent['owner']} first, which updates it"
+        )
 
 
 def agent_order(settings: AgentSettings, installed: Installed, wanted: bool | None) -> AgentOrder | None:
@@ -79,6 +41,10 @@ def agent_order(settings: AgentSettings, installed: Installed, wanted: bool | No
         settings = {**settings, "output": old["output"] if old else "nfd"}
         settings["kubeconfig"] = settings["kubeconfig"] or (old["kubeconfig"] if old else None)
     return {"settings": None if wanted is False else settings, "start": bool(wanted) or has_timer, "gone": []}
+
+
+def agent_stays(order: AgentOrder | None, installed: Installed) -> bool:
+    return bool(order["settings"] if order else installed["agent"])
 
 
 def is_carried_out(order: AgentOrder, installed: Installed) -> bool:
@@ -104,3 +70,32 @@ def keeping_held(new: Policy, old: Policy | None, held: Collection[str]) -> Poli
         policy["domain"] = old["domain"]
         policy["properties"] = [key for key, entry in CATALOG.items() if entry in before or entry in after]
     return policy
+
+
+def with_expectations_in_force(policy: Policy, owner: str, history_text: str | None) -> Policy:
+    """Where new ones are held back, the agent's settings keep the old ones too."""
+    history = parse_history(history_text or "")
+    if history is None or (history.expectations and history.expectations.owner != owner):
+        return policy
+    return stating(policy, history.expectations)
+
+
+def handover_for(brief: Brief, owner: str, history_text: str | None) -> Handover | None:
+    """None if the agent knows all that the run does."""
+    history, state = parse_history(history_text or ""), brief["installed"]["agent_state"]
+    copy = readable_history(state["history"]) if state else None
+    if history is None or (history.is_empty and copy is None):
+        return None
+    agents_faults = set(map(key_of, copy.faults)) if copy else set()
+    agrees = copy is not None and _orders(history, owner) == _orders(copy, owner)
+    if agrees and agents_faults == set(map(key_of, history.faults)) and not brief["accepts_hardware"]:
+        return None
+    handover: Handover = {"owner": owner, "accepts_hardware": brief["accepts_hardware"], "history": None}
+    if shares_place_with_agent(brief):
+        return handover if state else None
+    new_faults = [fault for fault in history.faults if key_of(fault) not in agents_faults]
+    return {**handover, "history": format_history(history._replace(faults=new_faults))}
+
+
+def _orders(history: History, owner: str) -> object:
+    return history.expectations, history.pinned, history.gates.get(owner)

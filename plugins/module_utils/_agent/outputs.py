@@ -1,106 +1,97 @@
-"""Where the agent publishes: its own Node, or NFD's feature file."""
+"""The agent's own Node, which it reaches with the kubelet's credentials, and its condition there."""
 
 from __future__ import annotations
 
 import time
 
 from .._errors import AinicError, first_few
-from .._model import AgentSettings, Request
+from .._model import AgentSettings, Assessment
 from .._publish.api import Api, ApiError, Manifest
 from .._publish.matching import CONDITION, Node, NodeIndex, candidate_names
-from .._publish.nfd_file import read_nfd_state, write_nfd_state
-from .._publish.nodes import NODES, as_patch, read_node
-from .._publish.plan import Plan, State, make_plan
-from .._rules.desired import given_labels
-from .._rules.health import FAULTS, OK, Health
-from .._rules.spelling import is_domain
+from .._publish.nodes import NODES, as_conflict, as_patch, first_named
+from .._publish.plan import Plan, State, find_losses, make_plan
+from .._publish.stores import publish
+from .._rules.desired import given_labels, plain_request
+from .._rules.faults import FAULTS, OK
 from .._sources.machine import read_identity
 from .kubelet import Kubelet
 
-CONFLICT_ATTEMPTS = 4
-
-
-class Conflict(AinicError):
-    """Someone else has written since the last read."""
+DELETE_CONDITION = {"type": CONDITION, "$patch": "delete"}
+LONGEST_DETAIL = 500
 
 
 class NoNode(AinicError):
     pass
 
 
-class FileOutput:
-    def __init__(self, settings: AgentSettings) -> None:
-        self._place = settings["discovery"]["root"], settings["owner"]
-
-    def read(self) -> State:
-        self._state = read_nfd_state(*self._place)
-        return self._state
-
-    def write(self, plan: Plan, _health: Health, is_sure: bool = True) -> State:
-        if plan.changes:
-            if read_nfd_state(*self._place) != self._state:
-                raise Conflict("Another writer keeps changing the feature file")
-            write_nfd_state(*self._place, plan.applied_to(self._state))
-            self.read()
-        return self._state
-
-
-class NodeOutput:
-    def __init__(self, settings: AgentSettings) -> None:
+class OwnNode:
+    def __init__(self, settings: AgentSettings, keeps_condition: bool = True) -> None:
         self._settings, self._root = settings, settings["discovery"]["root"].rstrip("/")
+        self._keeps_condition = keeps_condition
+        # As it was last read or written.
+        self.state: State | None = None
 
     def read(self) -> State:
-        kubelet, identity = Kubelet(self._root, self._settings["kubeconfig"]), read_identity(self._root)
+        kubelet, identity = self._kubelet(), read_identity(self._root)
         own_name = kubelet.node_name()
         identity["names"] = [own_name] if own_name else [*self._settings["node_names"], *identity["names"]]
-        names = list(filter(is_domain, candidate_names(identity)))
-        found = next(filter(None, (read_node(Api(kubelet.send, 0), name) for name in names)), None)
+        found = first_named(Api(kubelet.send, 0), identity)
         node = found and NodeIndex([found]).find(identity)
         if not node:
-            raise NoNode(f"There is no Node {first_few(names)}. Has the host joined the cluster?")
-        self._node = node
-        return node.state()
+            raise NoNode(f"There is no Node {first_few(candidate_names(identity))}. Has the host joined the cluster?")
+        self._node, self.state = node, node.state()
+        return self.state
 
-    def write(self, plan: Plan, health: Health, is_sure: bool = True) -> State:
+    def write(self, plan: Plan) -> None:
         """The labels and the condition go in one patch, if either differs."""
-        condition = _condition_change(self._node.condition, health, is_sure)
-        if plan.writes or condition:
-            patch = {**as_patch(self._node, plan), "status": {"conditions": [condition]} if condition else {}}
-            api = Api(Kubelet(self._root, self._settings["kubeconfig"]).send, 0)
-            try:
-                self._node = Node.of(api.patch_status(f"{NODES}/{self._node.name}", patch))
-            except ApiError as error:
-                raise Conflict(str(error)) if error.status in (404, 409) else error from None
-        return self._node.state()
+        condition = self._condition_change(plan.assessment)
+        if not (plan.writes or condition):
+            return
+        patch = {**as_patch(self._node, plan), "status": {"conditions": [condition]} if condition else {}}
+        try:
+            self._node = Node.of(Api(self._kubelet().send, 0).patch_status(f"{NODES}/{self._node.name}", patch))
+        except ApiError as error:
+            raise as_conflict(error) from None
+        self.state = self._node.state()
 
-    def withdraw(self, keys: list[str], health: Health) -> None:
-        """Take these of the owner's labels off the Node."""
-        owner = self._settings["owner"]
-        request: Request = {"host": "", "owner": owner, "state": "present", "desired": given_labels({}), "allowed": []}
-        for attempts_left in reversed(range(CONFLICT_ATTEMPTS)):
-            try:
-                self.write(make_plan(self.read(), request, frozenset(keys)), health)
-                return
-            except Conflict:
-                if not attempts_left:
-                    raise
+    def _kubelet(self) -> Kubelet:
+        return Kubelet(self._root, self._settings["kubeconfig"])
+
+    def _condition_change(self, assessment: Assessment | None) -> Manifest | None:
+        current = self._node.condition
+        has_no_fabric = assessment is not None and assessment["health"] == ""
+        if has_no_fabric or not self._keeps_condition:
+            return DELETE_CONDITION if current else None
+        wanted = _condition_for(assessment, current) if assessment else None
+        if not wanted or (current and wanted.items() <= current.items()):
+            return None
+        now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        is_transition = not current or current.get("status") != wanted["status"]
+        return {**wanted, "lastHeartbeatTime": now, **({"lastTransitionTime": now} if is_transition else {})}
 
 
-def _condition_change(current: dict[str, str] | None, health: Health, is_sure: bool) -> Manifest | None:
-    """Like the label, the condition stays while health is unknown, and goes with the fabric."""
-    if not health.state:
-        return {"type": CONDITION, "$patch": "delete"} if current and health.state == "" else None
-    details = [f"{FAULTS[fault['kind']]}: {fault['detail']}" for fault in health.faults]
-    more = f" (and {len(details) - 1} more)" if details[1:] else ""
-    wanted = {
-        "type": CONDITION,
-        "status": str(health.state == OK),
-        "reason": health.state.title().replace("-", ""),
-        "message": details[0][:500] + more if details else "The fabric has no fault",
-    }
-    # Until the cards have answered, a message may lack their serials.
-    if current and (wanted.items() <= current.items() if is_sure else wanted["reason"] == current.get("reason")):
+def _condition_for(assessment: Assessment, current: dict[str, str] | None) -> dict[str, str] | None:
+    """None leaves it alone. Like the label it stays while health is unknown, unless its fault is over."""
+    health, faults = assessment["health"], assessment["faults"]
+    if faults:
+        kind, detail = faults[0]["kind"], faults[0]["detail"]
+        more = f" (and {len(faults) - 1} more)" if faults[1:] else ""
+        status, reason = "False", kind.title().replace("-", "")
+        message = f"{FAULTS[kind].text}: {detail}"[:LONGEST_DETAIL] + more
+    elif health == OK:
+        status, reason, message = "True", "Ok", "The fabric has no fault"
+    elif health is None and current and current.get("status") == "False":
+        status, reason, message = "Unknown", "Unreadable", "The fault is over, but not all of the fabric can be read"
+    else:
         return None
-    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-    is_transition = not current or current.get("status") != wanted["status"]
-    return {**wanted, "lastHeartbeatTime": now, **({"lastTransitionTime": now} if is_transition else {})}
+    return {"type": CONDITION, "status": status, "reason": reason, "message": message}
+
+
+def withdraw(node: OwnNode, owner: str, keys: list[str], everything: bool) -> None:
+    """Take these of the owner's labels off the Node, or all of them with its part of the history."""
+    request = plain_request(owner, {**given_labels({}), "keep": ["*:*"]}, is_absent=everything)
+
+    def plan_for(state: State) -> Plan:
+        return make_plan(state, request, find_losses(state, request).keys if everything else frozenset(keys))
+
+    publish(node, plan_for)

@@ -28,28 +28,29 @@ class Watch:
         threading.Thread(target=self._ask_forever, daemon=True).start()
 
     @property
-    def is_sure(self) -> bool:
-        """Whether the last facts hold a reply that is newer than the last doubt."""
-        return self._seen is not None and self._seen[1] >= max(self._needed, 1)
-
-    @property
     def is_stuck(self) -> bool:
         since = self._busy_since
         return since is not None and time.monotonic() - since > self._options["nicctl_timeout"] + SYSFS_SECONDS
 
-    def refresh(self, doubt: bool = False) -> None:
+    def refresh(self) -> None:
         """Read and ask all anew, the next time."""
         self._bus = None
-        self._needed = self._asked + 1 if doubt else self._needed
+
+    def forget_replies(self) -> None:
+        """Until a new question is answered, the facts are those of a host whose cards have not been asked."""
+        self._needed = self._asked + 1
+        self.refresh()
 
     def read(self) -> tuple[Facts, Glance]:
         self.has_reply.clear()
         number, replies = self._reply
+        if number < self._needed:
+            replies = NOT_ASKED
         with time_limit(READ_SECONDS, BLOCKED):
-            if not (self._bus and self._seen and glance(self._bus.root, self._bus.nics) == self._seen[0]):
+            if not (self._bus and self._seen and _glance_at(self._bus) == self._seen[0]):
                 self._bus = self._seen = None
                 bus = scan_bus(self._options)
-                seen, self._facts = glance(bus.root, bus.nics), read_facts(bus, replies)
+                seen, self._facts = _glance_at(bus), read_facts(bus, replies)
                 # A device that came or went during the scan needs another.
                 is_whole = seen.devices == [function.address for function in bus.functions]
                 self._bus, self._asked = bus if is_whole else None, self._asked + 1
@@ -68,3 +69,7 @@ class Watch:
             (number, bus), self._busy_since = self._question, time.monotonic()
             self._reply, self._busy_since = (number, ask_devices(bus, self._options)), None
             self.has_reply.set()
+
+
+def _glance_at(bus: Bus) -> Glance:
+    return glance(bus.root, bus.nics, bus.plain_nics)

@@ -134,6 +134,11 @@ def _without_variables(names: tuple[str, ...]) -> Iterator[None]:
 def _loading_kubeconfig() -> Iterator[None]:
     """Keep keys out of named files, and turn whatever goes wrong into a message that holds no secret."""
     # The client would copy each key to TMPDIR, where it stays if the process is killed.
+    if not hasattr(kube_config, "_create_temp_file_with_content"):
+        raise AinicError(
+            "This version of the Python package kubernetes would write the kubeconfig's keys to disk, and the "
+            "collection cannot keep it from that. Upgrade the collection, or install an earlier version of the package"
+        )
     kube_config._create_temp_file_with_content = lambda content, *_place, **_options: f"/dev/fd/{unnamed_file(content)}"
     # The client only logs the failure of a credential plugin, and goes on as nobody.
     log = logging.handlers.BufferingHandler(capacity=100)

@@ -11,6 +11,7 @@ from .plan import State
 from .taints import Taint, as_labels
 
 CONDITION = "FabricHealthy"
+HISTORY_ANNOTATION = "nicfleet/history"
 # What boards report when their maker set no UUID.
 PLACEHOLDER_IDS = {"0" * 32, "f" * 32, "03000200040005000006000700080009", "00020003000400050006000700080009"}
 
@@ -60,7 +61,9 @@ class Node(NamedTuple):
         )
 
     def state(self) -> State:
-        return State({**self.labels, **as_labels(self.taints)}, read_records(self.annotations))
+        labels = {**self.labels, **as_labels(self.taints)}
+        history = self.annotations.get(HISTORY_ANNOTATION, "")
+        return State(labels, read_records(self.annotations), history, of_node=True, boot_id=self.ids.boot_id)
 
 
 def candidate_names(host: Identity) -> list[str]:

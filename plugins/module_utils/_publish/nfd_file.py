@@ -2,43 +2,89 @@
 
 from __future__ import annotations
 
-from .._atomic import update_file
+import contextlib
+import fcntl
+import os
+from collections.abc import Iterator
+
+from .._atomic import make_folder, update_file
 from .._errors import AinicError
 from .._model import Desired
-from .._sources.installed import nfd_path, read_nfd_file
+from .._sources.installed import nfd_path, read_nfd_files
 from .ownership import Record
-from .plan import State
+from .plan import Plan, State
+from .stores import Conflict
 
 HEADER = "# Written by nicfleet.ainic, format 1\n"
 PINNED = "# pinned "
+HISTORY = "# history "
 NFD_SIZE_LIMIT = 64 * 1024
 
 
-def parse_nfd_file(text: str, owner: str) -> State:
-    lines = text.splitlines()
+def parse_nfd_files(files: dict[str, str], owner: str) -> State:
+    """The owner's labels, and the history that any owner wrote last."""
+    lines = files.get(owner, "").splitlines()
     labels = dict(line.split("=", 1) for line in lines if "=" in line and not line.startswith("#"))
-    pinned = frozenset(line[len(PINNED) :] for line in lines if line.startswith(PINNED))
-    return State(labels, {owner: Record(frozenset(labels), pinned=pinned)})
+    pinned = frozenset(_comments(PINNED, files.get(owner, "")))
+    histories = ["", *(history for text in files.values() for history in _comments(HISTORY, text))]
+    records = {owner: Record(frozenset(labels), pinned=pinned)}
+    return State(labels, records, histories[-1], file_owners=frozenset(files))
+
+
+def _comments(start: str, text: str) -> list[str]:
+    return [line[len(start) :] for line in text.splitlines() if line.startswith(start)]
 
 
 def format_nfd_file(state: State, owner: str) -> str:
     """An empty text stands for no file."""
     lines = [f"{PINNED}{key}\n" for key in sorted(state.record_of(owner).pinned)]
     lines += [f"{key}={value}\n" for key, value in sorted(state.labels.items())]
+    lines += [f"{HISTORY}{state.history}\n"] if state.history else []
     text = "".join([HEADER, *lines]) if lines else ""
     if len(text) > NFD_SIZE_LIMIT:
         raise AinicError(f"The labels take more than {NFD_SIZE_LIMIT} bytes, and NFD ignores such a file")
     return text
 
 
-def read_nfd_state(root: str, owner: str) -> State:
-    return parse_nfd_file(read_nfd_file(root, owner), owner)
-
-
-def write_nfd_state(root: str, owner: str, state: State, really: bool = True) -> bool:
-    return update_file(nfd_path(root, owner), format_nfd_file(state, owner).encode() or None, really)
-
-
 def only_measured(desired: Desired) -> Desired:
     """NFD drops or renames many keys, so the inventory's own labels do not go through it."""
     return {**desired, "labels": {key: desired["labels"][key] for key in desired["measured"]}, "spellings": {}}
+
+
+class FileStore:
+    def __init__(self, root: str, owner: str, boot_id: str | None, really: bool = True) -> None:
+        """`boot_id` is the host's own, which a Node would show."""
+        self._root, self._owner, self._really = root, owner, really
+        self._boot_id = (boot_id or "").replace("-", "")
+        self.state: State | None = None
+
+    def read(self) -> State:
+        self.state = self._stored()
+        return self.state
+
+    def write(self, plan: Plan) -> None:
+        if not (self.state and plan.writes):
+            return
+        content = format_nfd_file(plan.applied_to(self.state), self._owner).encode()
+        path = nfd_path(self._root, self._owner)
+        if self._really:
+            with _locked(os.path.dirname(path)):
+                if self._stored() != self.state:
+                    raise Conflict("the feature file")
+                update_file(path, content or None)
+                self.read()
+
+    def _stored(self) -> State:
+        return parse_nfd_files(read_nfd_files(self._root), self._owner)._replace(boot_id=self._boot_id)
+
+
+@contextlib.contextmanager
+def _locked(folder: str) -> Iterator[None]:
+    """Keep a run and the agent from writing between the other's last look and its write."""
+    make_folder(folder)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

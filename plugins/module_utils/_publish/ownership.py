@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import json
-import re
 from typing import NamedTuple
 
 from .._errors import AinicError, excerpt
-from .._sources.installed import DEFAULT_OWNER, owner_suffix
+from .._sources.installed import DEFAULT_OWNER, OWNER, owner_suffix
 
 ANNOTATION = "nicfleet/managed-labels"
 ANNOTATION_VERSION = 1
-# It ends up in an annotation's name, which may have 63 characters, and in a file's.
-OWNER = re.compile("[a-z0-9]([a-z0-9._-]{0,38}[a-z0-9])?")
 
 
 class Record(NamedTuple):

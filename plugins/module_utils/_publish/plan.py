@@ -11,8 +11,11 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from .._errors import AinicError
-from .._model import Change, Limit, NodeResult, Request
+from .._history.recall import without_owner
+from .._history.storing import format_history, readable_history
+from .._model import Assessment, Change, Limit, Request
 from .ownership import Record
+from .taints import is_taint
 
 KUBELET_FACTS = ("kubernetes.io/hostname", "kubernetes.io/os", "kubernetes.io/arch")
 # The kubelet and kubeadm set these. An owner records one only if it put the label there itself.
@@ -33,6 +36,13 @@ NEVER_ADOPTED = {
 class State(NamedTuple):
     labels: dict[str, str]
     records: dict[str, Record]
+    # As text, which is empty if there is none.
+    history: str = ""
+    of_node: bool = False
+    # The host's current boot, if the place tells.
+    boot_id: str | None = None
+    # With NFD, those that have a file.
+    file_owners: frozenset[str] | None = None
 
     def record_of(self, owner: str) -> Record:
         return self.records.get(owner, Record())
@@ -59,27 +69,22 @@ class Plan(NamedTuple):
     # Only those that change.
     records: dict[str, Record]
     notes: list[str]
+    # None leaves it alone, and an empty text removes it.
+    history: str | None = None
+    # What the judge made of the host, unless the labels were given.
+    assessment: Assessment | None = None
 
     @property
     def writes(self) -> bool:
-        return bool(self.changes or self.records)
+        return bool(self.changes or self.records) or self.history is not None
 
     def applied_to(self, state: State) -> State:
         labels = {**state.labels, **{key: change["after"] for key, change in self.changes.items()}}
-        kept = {key: value for key, value in labels.items() if value is not None}
-        return State(
-            kept, {owner: record for owner, record in {**state.records, **self.records}.items() if record.keys}
+        return state._replace(
+            labels={key: value for key, value in labels.items() if value is not None},
+            records={owner: record for owner, record in {**state.records, **self.records}.items() if record.keys},
+            history=state.history if self.history is None else self.history,
         )
-
-    def as_result(self, node: str | None, error: str | None, held: Iterable[str] = ()) -> NodeResult:
-        return {
-            "node": node,
-            "changed": self.writes,
-            "changes": self.changes,
-            "held": sorted(held),
-            "notes": list(self.notes),
-            "error": error,
-        }
 
 
 NO_PLAN = Plan({}, {}, [])
@@ -112,8 +117,8 @@ def find_losses(state: State, request: Request) -> Losses:
             unasked.add(key)
     urgent = contradicted | false.intersection(desired["urgent"])
     # A taint that gets another effect gets another name.
-    gained = {key.partition(":")[0] for key in desired["labels"].keys() - state.labels.keys() if ":" in key}
-    urgent.update(key for key in unasked if ":" in key and key.partition(":")[0] in gained)
+    gained = {key.partition(":")[0] for key in desired["labels"].keys() - state.labels.keys() if is_taint(key)}
+    urgent.update(key for key in unasked if is_taint(key) and key.partition(":")[0] in gained)
     return Losses(frozenset(unasked - urgent), frozenset(false - urgent), frozenset(urgent))
 
 
@@ -132,6 +137,8 @@ def make_plan(state: State, request: Request, may_go: frozenset[str], pin: froze
     after.update(dict.fromkeys(losses & may_go))
 
     own, held = state.record_of(owner), losses - may_go
+    corrections = {key: value for key, value in desired["if_held"].items() if key in held}
+    corrected = {key: value for key, value in corrections.items() if state.labels[key] != value}
     staying = held | {key for key in state.labels.keys() - wanted.keys() - losses if matches_glob(key, desired["keep"])}
     written_by_any = {key for record in state.records.values() for key in record.written}
     written = {
@@ -148,11 +155,35 @@ def make_plan(state: State, request: Request, may_go: frozenset[str], pin: froze
         frozenset((wanted.keys() - written - NEVER_ADOPTED) | (staying & own.adopted)),
         frozenset((own.pinned | pin) & staying & own.keys),
     )
+    after.update(corrected)
     return Plan(
         {key: {"before": state.labels.get(key), "after": after[key]} for key in sorted(after)},
         {name: record for name, record in records.items() if record != state.record_of(name)},
         notes,
+        _next_history(state, request, after, records),
     )
+
+
+def _next_history(state: State, request: Request, changing: Iterable[str], records: dict[str, Record]) -> str | None:
+    desired = request["desired"]
+    if request["state"] == "absent":
+        history = _left_for_others(state, request["owner"], records)
+    else:
+        # Its stamp keeps an older reading from undoing what this one writes.
+        shows_the_reading = any(key in desired["measured"] or _matches(key, desired["answered"]) for key in changing)
+        history = desired["history"] if desired["history_is_news"] or shows_the_reading else None
+    return None if history == state.history else history
+
+
+def _left_for_others(state: State, owner: str, records: dict[str, Record]) -> str | None:
+    """The history goes with the last owner. With NFD, each owner's file has one of its own."""
+    if state.file_owners is not None:
+        return "" if owner in state.file_owners else None
+    if not any(record.keys for record in records.values()):
+        return ""
+    history = readable_history(state.history)
+    left = history and without_owner(history, owner)
+    return format_history(left) if left and left != history else None
 
 
 def _wanted(state: State, request: Request) -> tuple[dict[str, str], list[str]]:

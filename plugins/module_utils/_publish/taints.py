@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from .._errors import first_few
-from .._model import Change, NodeRequest
+from .._model import Change, Desired, Request
 
 # As in a Node's manifest.
 Taint = dict[str, Any]
@@ -24,17 +25,17 @@ def as_labels(taints: list[Taint]) -> dict[str, str]:
     return {_key(taint): taint.get("value", "") for taint in taints}
 
 
-def with_taints(request: NodeRequest) -> NodeRequest:
-    desired = request["desired"].copy()
-    if request["manage_taints"]:
-        desired["labels"] = {**desired["labels"], **request["taints"]}
-        desired["chosen"] = [*desired["chosen"], *request["taints"]]
-    else:
-        desired["keep"] = [*desired["keep"], "*:*"]
-    return {**request, "desired": desired}
+def with_taints(desired: Desired, request: Request, frozen_at: Mapping[str, str] | None) -> Desired:
+    """With `frozen_at`, the Node's labels and taints, it gains no taint and none gets another value."""
+    if not request["manage_taints"]:
+        return {**desired, "keep": [*desired["keep"], "*:*"]}
+    taints = request["taints"]
+    if frozen_at is not None:
+        taints = {key: frozen_at[key] for key in taints if key in frozen_at}
+    return {**desired, "labels": {**desired["labels"], **taints}, "chosen": [*desired["chosen"], *taints]}
 
 
-def unmanaged_notes(request: NodeRequest, taints: list[Taint]) -> list[str]:
+def unmanaged_notes(request: Request, taints: list[Taint]) -> list[str]:
     missing = [] if request["manage_taints"] else sorted(request["taints"].items() - as_labels(taints).items())
     names = first_few([as_written(*taint) for taint in missing])
     return [f"The Node lacks {names} of node_taints. Set ainic_manage_taints: true to apply it"] if missing else []

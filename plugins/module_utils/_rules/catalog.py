@@ -7,8 +7,9 @@ from collections.abc import Callable
 from .._model import Card
 from .cards import Span, group_by_model, speed_in_mbps
 from .entries import CABLED_PORTS, FABRIC_CARDS, GPU_MODELS, GPU_VENDORS, WHOLE_FABRIC, Host, Property
-from .health import FAULTS, OK, cabled_links
+from .faults import FAULTS, OK
 from .spelling import lower_case
+from .survey import cabled_links
 
 DEFAULT_DOMAIN = "amd.com"
 POLLARA, POLLARA_MBPS, FASTEST_CARD_MBPS = "5201", 400_000, 800_000
@@ -30,7 +31,7 @@ def _count_span(cards: list[Card], unidentified: int) -> Span:
 
 def _leaf_group(host: Host) -> str | None:
     """Kueue drops a Node that lacks the label, so a silent port makes it unknown rather than change it."""
-    neighbours = [link.port["neighbour"] for link in cabled_links(host.fabric.on_the_bus)]
+    neighbours = [link.port["neighbour"] for link in cabled_links(host.fabric, host.fabric.on_the_bus)]
     if host.fabric.unidentified or None in neighbours:
         return None
     return min((neighbour["switch"] for neighbour in neighbours if neighbour), default="")

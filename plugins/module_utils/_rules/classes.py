@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Mapping
 from typing import Any
 
 from .._model import Requirement, Unmet, Verdict
@@ -26,13 +27,26 @@ def classify(classes: dict[str, list[Requirement]], host: Host, node_labels: dic
     keys = {requirement["key"] for requirements in classes.values() for requirement in requirements}
     readings = {key: KEYS[key].read(host) for key in keys if key in KEYS}
     for name, requirements in classes.items():
-        unmet: list[Unmet] = []
-        for requirement in requirements:
-            met, found = _evaluate(requirement, readings, node_labels)
-            if not met:
-                unmet.append({**requirement, "found": found, "met": met})
+        unmet = _unmet(requirements, readings, node_labels)
         results[name] = {"member": _all([requirement["met"] for requirement in unmet]), "unmet": unmet}
     return results
+
+
+def certainly_missed(requirements: list[Requirement], readings: Mapping[str, list[Any]]) -> list[Unmet]:
+    """Those of the requirements that these values of class keys do not meet."""
+    answerable = [requirement for requirement in requirements if readings.get(requirement["key"])]
+    return [unmet for unmet in _unmet(answerable, readings, {}) if unmet["met"] is False]
+
+
+def _unmet(
+    requirements: list[Requirement], readings: Mapping[str, list[Any]], node_labels: dict[str, str]
+) -> list[Unmet]:
+    unmet: list[Unmet] = []
+    for requirement in requirements:
+        met, found = _evaluate(requirement, readings, node_labels)
+        if not met:
+            unmet.append({**requirement, "found": found, "met": met})
+    return unmet
 
 
 def _all(verdicts: list[bool | None]) -> bool | None:
@@ -41,7 +55,7 @@ def _all(verdicts: list[bool | None]) -> bool | None:
 
 
 def _evaluate(
-    requirement: Requirement, readings: dict[str, list[Any]], node_labels: dict[str, str]
+    requirement: Requirement, readings: Mapping[str, list[Any]], node_labels: dict[str, str]
 ) -> tuple[bool | None, list[str | None]]:
     name, test, wanted = requirement["key"], requirement["operator"], requirement["values"]
     if name.startswith(LABEL_PREFIX):

@@ -1,38 +1,26 @@
-"""Facts + node_labels + classes = the labels that a host should have."""
+"""A judged host + node_labels + classes = the labels that it should have."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from .._errors import names_by_reason
-from .._model import Desired, Facts, Policy, Verdict
-from .catalog import CATALOG
+from .._model import Desired, Policy, Request, Unmet, Verdict
+from .catalog import CATALOG, HEALTH_LABEL
 from .class_syntax import parse_classes
 from .classes import class_key, classify
-from .discovered import discovered_labels, select_properties
+from .discovered import all_keys, discovered_labels, select_properties
 from .entries import Host, Property, key_pattern
-from .fabric import Fabric, fabric_of
-from .health import Health, assess
-
-COUNTS = ("nic.count", "nic.port-count", "nic.bandwidth-mbps", "fabric.count")
-DRIVER = ("nic.driver-name", "nic.driver-version", "nic.rdma")
-HEALTH_KEYS = ("fabric.health", "fabric.links-up")
-# The class keys that each fault can spoil, besides those of health itself.
-SPOILED_BY = {
-    "card-unresponsive": COUNTS,
-    "too-few-cards": COUNTS,
-    "no-driver": DRIVER,
-    "no-rdma": ("nic.rdma",),
-}
+from .faults import HEALTH_KEY, OK
 
 
-class Judgement(NamedTuple):
+class Labelling(NamedTuple):
     desired: Desired
+    # What the place of the labels will show, as far as it is this owner's.
+    labels: dict[str, str]
     classes: dict[str, Verdict]
-    fabric: Fabric
-    health: Health
     # The reason for each unknown property.
     unknown: dict[str, str]
     notes: list[str]
@@ -48,6 +36,7 @@ def policy_of(domain: str, properties: list[str] | None, classes: object, node_l
         "fabric": None,
         "expected_count": None,
         "expected_links": None,
+        "ignored_faults": [],
     }
 
 
@@ -67,16 +56,36 @@ def given_labels(
         "answered": [catalog, *map(re.escape, false)],
         "unasked": [],
         "spellings": {},
+        "if_held": {},
+        "history": None,
+        "history_is_news": False,
     }
 
 
-def judge(facts: Facts, policy: Policy, health: Health | None = None) -> Judgement:
-    """The agent has a health of its own to give, as it remembers the last minutes."""
+def plain_request(owner: str, desired: Desired, is_absent: bool = False) -> Request:
+    """One that is planned alone, and so needs neither a host's name nor a permission."""
+    return {
+        "host": "",
+        "owner": owner,
+        "state": "absent" if is_absent else "present",
+        "desired": desired,
+        "brief": None,
+        "allowed": [],
+        "taints": {},
+        "manage_taints": False,
+    }
+
+
+def all_labels(host: Host, policy: Policy, ruled_out: dict[str, list[Unmet]], held: Mapping[str, str]) -> Labelling:
+    """`ruled_out` has the classes that a fault forbids, and `held` the labels whose removal is held back."""
     node_labels, domain = policy["node_labels"], policy["domain"]
-    host = Host(facts, fabric_of(facts, policy["fabric"]), health or assess(facts, policy))
     selected = select_properties(policy["properties"])
+    left_out = [entry for entry in CATALOG.values() if entry not in selected]
     discovered = discovered_labels(host, domain, selected)
-    verdicts = classify(policy["classes"], host, node_labels)
+    verdicts = classify(policy["classes"], host, {**held, **node_labels})
+    for name in verdicts.keys() & ruled_out.keys():
+        if verdicts[name]["member"] is not False:
+            verdicts[name] = {"member": False, "unmet": ruled_out[name]}
 
     def classes_where(member: bool | None) -> list[str]:
         return [class_key(name) for name, verdict in verdicts.items() if verdict["member"] is member]
@@ -84,8 +93,6 @@ def judge(facts: Facts, policy: Policy, health: Health | None = None) -> Judgeme
     measured = {**discovered.labels, **dict.fromkeys(classes_where(True), "true")}
     unknown = names_by_reason(discovered.unknown.items())
     notes = [
-        *facts["warnings"],
-        *filter(None, [host.fabric.note]),
         *(f"Unknown, so left as it is: {', '.join(names)} ({reason})" for reason, names in unknown.items()),
         *(f"{key} is left as it is: a property that it needs is unknown" for key in classes_where(None)),
         *(
@@ -94,18 +101,48 @@ def judge(facts: Facts, policy: Policy, health: Health | None = None) -> Judgeme
             if node_labels.get(key, value) != value
         ),
     ]
+    urgent = list(map(class_key, ruled_out))
     desired: Desired = {
-        "labels": {**measured, **node_labels},
+        **given_labels({**measured, **node_labels}),
         "measured": list(measured),
         "chosen": [*node_labels, *classes_where(True), *classes_where(None)],
         "keep": discovered.keep + classes_where(None),
-        "limits": discovered.limits,
-        "urgent": [class_key(name) for name, verdict in verdicts.items() if _is_lost_to_fault(verdict, host.health)],
-        "answered": [key_pattern(selected, domain), *map(re.escape, classes_where(False))],
-        "unasked": [key_pattern([entry for entry in CATALOG.values() if entry not in selected], domain)],
-        "spellings": {},
+        # While health is unknown its label stays, but not as the name of a fault that has been seen to end.
+        "limits": {**discovered.limits, HEALTH_LABEL: {"values": [OK], "span": []}},
+        "urgent": urgent,
+        "answered": [key_pattern(selected, domain), *map(re.escape, {*classes_where(False), *urgent})],
+        "unasked": [key_pattern(left_out, domain)],
+        "if_held": discovered_labels(host, domain, left_out).labels if held else {},
     }
-    return Judgement(desired, verdicts, host.fabric, host.health, discovered.unknown, notes)
+    return Labelling(desired, desired["labels"], verdicts, discovered.unknown, notes)
+
+
+def faults_alone(
+    fault: str | None, policy: Policy, ruled_out: dict[str, list[Unmet]], published: Mapping[str, str]
+) -> Labelling:
+    """Show the fault, take the classes that it rules out, and leave all else that is measured as it is."""
+    node_labels, domain = policy["node_labels"], policy["domain"]
+    selected = select_properties(policy["properties"])
+    health = {HEALTH_LABEL: fault} if fault else {}
+    measured = health if CATALOG[HEALTH_KEY] in selected else {}
+    verdicts: dict[str, Verdict] = {
+        name: {"member": class_key(name) in published and name not in ruled_out, "unmet": ruled_out.get(name, [])}
+        for name in policy["classes"]
+    }
+    staying = [class_key(name) for name in verdicts if name not in ruled_out]
+    urgent = list(map(class_key, ruled_out))
+    desired: Desired = {
+        **given_labels({**measured, **node_labels}, false=urgent),
+        "measured": list(measured),
+        "chosen": [*node_labels, *staying],
+        "keep": [*(pattern for entry in selected for pattern in all_keys(entry)), *staying],
+        "urgent": urgent,
+        "unasked": [key_pattern([entry for entry in CATALOG.values() if entry not in selected], domain)],
+        "if_held": health,
+    }
+    catalog = re.compile(key_pattern(selected, domain))
+    shown = {key: value for key, value in published.items() if key in staying or catalog.fullmatch(key)}
+    return Labelling(desired, {**shown, **desired["labels"]}, verdicts, {}, [])
 
 
 def leaving_alone(desired: Desired, keys: Collection[str]) -> Desired:
@@ -117,8 +154,3 @@ def leaving_alone(desired: Desired, keys: Collection[str]) -> Desired:
         "keep": [*desired["keep"], *keys],
         "limits": {key: limit for key, limit in desired["limits"].items() if key not in keys},
     }
-
-
-def _is_lost_to_fault(verdict: Verdict, health: Health) -> bool:
-    spoiled = {key for fault in health.faults for key in (*HEALTH_KEYS, *SPOILED_BY.get(fault["kind"], ()))}
-    return any(unmet["met"] is False and unmet["key"] in spoiled for unmet in verdict["unmet"])

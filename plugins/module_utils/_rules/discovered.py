@@ -58,7 +58,7 @@ def discovered_labels(host: Host, domain: str, entries: list[Property]) -> Disco
         items = [] if entry.is_hidden(host) else entry.scope.items(host)
         is_blind = items is None or (items and models is None and entry.is_amds and entry.per_model)
         if is_blind:
-            result.keep.extend(_all_keys(entry))
+            result.keep.extend(all_keys(entry))
             result.unknown[_title(entry)] = _why_unknown(entry, host, "cards", "sku")
         if items is None and entry.span:
             result.limits[_key(entry, domain, Group([]), entry.name)] = {"values": [], "span": [*entry.span(host)]}
@@ -130,7 +130,8 @@ def _name_forms(entry: Property) -> list[str]:
     return [entry.name, f"port{ANY_DIGIT}-speed"] if entry.name == "port-speed" else [entry.name]
 
 
-def _all_keys(entry: Property) -> list[str]:
+def all_keys(entry: Property) -> list[str]:
+    """As glob patterns."""
     prefixes = ["nic.", "nic.*.", *([""] if entry.of_driver else [])]
     return [_key(entry, "*", Group([], prefix=prefix), form) for prefix in prefixes for form in _name_forms(entry)]
 

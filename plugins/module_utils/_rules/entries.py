@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from .._model import Facts, Port
 from .cards import Span, is_lent
 from .fabric import Fabric
-from .health import Health, cabled_links
+from .faults import Health
 from .spelling import as_reported
+from .survey import cabled_links
 
 
 class Host(NamedTuple):
@@ -78,7 +79,7 @@ class Property(NamedTuple):
 
 
 def _cabled_ports(host: Host) -> list[Port]:
-    links = cabled_links(host.fabric.cards)
+    links = cabled_links(host.fabric, host.fabric.cards)
     return [link.port for link in links if link.port["speed"] or not link.is_away] or [link.port for link in links]
 
 

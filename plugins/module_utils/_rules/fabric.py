@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from .._errors import AinicError, excerpt
+from .._history.hardware import SAME_CARD, SAME_CARD_OR_PLACE, has_other_serial, known_ports, pair
+from .._history.records import History, KnownCard, KnownPort
 from .._model import Card, Facts
+from .._sources.vendors import PENSANDO
+from .cards import speed_in_mbps
 
 PCI_ID = re.compile("(?:0x)?([0-9a-f]{4}):(?:0x)?([0-9a-f]{4})")
-PCI_ADDRESS = re.compile(r"([0-9a-f]{4,8}:)?([0-9a-f]{2}:[0-9a-f]{2})(\.[0-7])?")
 
 
 class Fabric(NamedTuple):
@@ -21,48 +24,78 @@ class Fabric(NamedTuple):
     # How many cards the inventory names by address.
     named: int = 0
     note: str | None = None
+    # What the history has of each card or of the one before it in its place, by the address that it has now.
+    known: Mapping[str, KnownCard] = {}
+    # The cards of the history for which there is no card.
+    gone: Sequence[KnownCard] = ()
 
     @property
     def on_the_bus(self) -> list[Card]:
         return sorted(self.cards + self.unresponsive, key=lambda card: card["pci_address"])
 
+    def card_at(self, address: str) -> Card | None:
+        return next((card for card in self.cards + self.unresponsive if card["pci_address"] == address), None)
 
-def parse_fabric(written: object) -> list[str] | None:
-    """Take ainic_fabric, and spell each entry as sysfs does."""
-    if written is None:
-        return None
-    entries = written.strip("[] ").replace(",", " ").split() if isinstance(written, str) else written
-    parsed = []
-    for entry in entries if isinstance(entries, list) else [entries]:
-        text = entry.strip("\"' ").lower() if isinstance(entry, str) else ""
-        pci_id, address = PCI_ID.fullmatch(text), PCI_ADDRESS.fullmatch(text)
-        if pci_id:
-            parsed.append(f"{pci_id[1]}:{pci_id[2]}")
-        elif address:
-            parsed.append(f"{address[1] or '0000:'}{address[2]}{address[3] or '.0'}")
-        else:
-            raise AinicError(
-                f'ainic_fabric holds {excerpt(entry)}. Write a PCI ID such as "15b3:1021", or an address such as '
-                '"0000:41:00.0". Use quotes, or YAML may take it for a number'
-            )
-    return parsed
+    def successor_of(self, earlier_address: str) -> Card | None:
+        return next((self.card_at(now) for now, known in self.known.items() if known.address == earlier_address), None)
+
+    def known_ports(self, card: Card) -> list[KnownPort]:
+        return known_ports(self.known.get(card["pci_address"]), card)
+
+    def is_replaced(self, card: Card) -> bool:
+        known = self.known.get(card["pci_address"])
+        return known is not None and (known.pci_id != card["pci_id"] or has_other_serial(known, card))
 
 
-def fabric_of(facts: Facts, chosen: list[str] | None) -> Fabric:
-    cards, silent, others = facts["cards"], facts["unresponsive_cards"], facts["other_rdma_nics"]
+def fabric_of(facts: Facts, chosen: list[str] | None, history: History) -> Fabric:
+    had = history.cards
     if chosen is not None:
-        return _as_chosen(facts, chosen)
+        fabric = _as_chosen(facts, chosen)
+    elif not had:
+        fabric = _at_first_sight(facts)
+    else:
+        cards, takes_over = _as_remembered(facts, history)
+        had_ai_nics = any(known.pci_id.startswith(PENSANDO) for known in had)
+        fabric = _of_cards(facts, cards)._replace(unidentified=facts["unidentified_count"] if had_ai_nics else 0)
+        had = [] if takes_over else had
+    known, unpaired = pair(had, fabric.on_the_bus, SAME_CARD_OR_PLACE)
+    missing = len(had) - len(fabric.on_the_bus) - fabric.unidentified
+    # If a spare at a new address stands for one of several, the one that was missed first is still missed.
+    gone = sorted(unpaired, key=lambda card: not card.is_gone)[: max(0, missing)]
+    return fabric._replace(known=known, gone=sorted(gone, key=lambda card: card.address))
+
+
+def rdma_nics(facts: Facts) -> list[Card]:
+    return facts["cards"] + facts["unresponsive_cards"] + facts["other_rdma_nics"]
+
+
+def is_only_a_guess(fabric: Fabric) -> bool:
+    """Until a driver shows a link layer, the fabric's cards cannot be told from storage cards of their model."""
+    if fabric.known or fabric.gone or not fabric.cards:
+        return False
+    return all(not card["link_layer"] and card["rdma_devices"] == [] for card in fabric.cards)
+
+
+def _of_cards(facts: Facts, cards: list[Card]) -> Fabric:
+    silent = {card["pci_address"] for card in facts["unresponsive_cards"]}
+    ordered = sorted(cards, key=lambda card: card["pci_address"])
+    return Fabric(
+        [card for card in ordered if card["pci_address"] not in silent],
+        [card for card in ordered if card["pci_address"] in silent],
+    )
+
+
+def _at_first_sight(facts: Facts) -> Fabric:
+    cards, silent, others = facts["cards"], facts["unresponsive_cards"], facts["other_rdma_nics"]
     if cards or silent or facts["unidentified_count"]:
         return Fabric(cards, silent, facts["unidentified_count"])
     gpus = facts["hardware"]["gpu_vendors"]
     if not gpus:
         return Fabric([], [], len(others) if gpus is None else 0)
     # Front-end and storage cards are fewer.
-    groups: dict[object, list[Card]] = {}
-    for card in others:
-        groups.setdefault((*_build(card), card["link_layer"] or _likely_layer(card, others)), []).append(card)
-    largest = max(groups.values(), key=len, default=[])
-    if sum(len(group) == len(largest) for group in groups.values()) > 1:
+    groups = _groups_of_alike(others)
+    largest = max(groups, key=len, default=[])
+    if sum(len(group) == len(largest) for group in groups) > 1:
         return Fabric([], [], note="No group of RDMA NICs is the largest. Name the fabric's cards in ainic_fabric")
     return Fabric(largest, [])
 
@@ -71,19 +104,90 @@ def _as_chosen(facts: Facts, chosen: list[str]) -> Fabric:
     def names(card: Card) -> set[str]:
         return {card["pci_id"], card["pci_address"], *card["pci_functions"]}.intersection(chosen)
 
-    cards = list(filter(names, facts["cards"] + facts["other_rdma_nics"]))
-    silent = list(filter(names, facts["unresponsive_cards"]))
-    missing = set(chosen).difference(*map(names, cards + silent))
+    cards = list(filter(names, rdma_nics(facts) + facts["plain_nics"]))
+    missing = set(chosen).difference(*map(names, cards))
     gone = {entry[:-2] for entry in missing if not PCI_ID.fullmatch(entry)}
     # One of several PCI IDs may well match nothing.
-    is_amiss = gone or (missing and not cards + silent)
-    return Fabric(
-        cards,
-        silent,
+    is_amiss = gone or (missing and not cards)
+    return _of_cards(facts, cards)._replace(
         unidentified=facts["unidentified_count"] if missing else 0,
-        named=len(cards + silent) + len(gone) if gone else 0,
+        named=len(cards) + len(gone) if gone else 0,
         note=f"ainic_fabric names {', '.join(sorted(missing))}, which no RDMA NIC here has" if is_amiss else None,
     )
+
+
+def _as_remembered(facts: Facts, history: History) -> tuple[list[Card], bool]:
+    """Return the fabric's cards, and whether they are a new group that takes over."""
+    had = history.cards
+    had_ids = {known.pci_id for known in had}
+    nics = rdma_nics(facts) + [card for card in facts["plain_nics"] if card["pci_id"] in had_ids]
+    same = pair(had, nics, SAME_CARD).known
+    kept = [card for card in nics if card["pci_address"] in same]
+    new = _new_nics([card for card in nics if card["pci_address"] not in same], kept, history)
+    cards = kept + [card for card in new if card["pci_id"] in had_ids and _fits_in(card, kept)]
+    strangers = [card for card in new if card not in cards]
+    vacancies = max(0, len(had) - len(cards))
+
+    # The usual pick is among them, for cards that were fitted first and cabled later.
+    rivals = [*_groups_of_alike(strangers), _at_first_sight(facts).on_the_bus]
+    for group in sorted(rivals, key=len, reverse=True):
+        only_fills_gaps = bool(cards) and len(group) <= vacancies
+        if not only_fills_gaps and _outdoes(group, had) and not any(card in cards for card in group):
+            return group, True
+    # Beside the old cards, a much slower NIC is a new front end, not a spare.
+    least_mbps = _best_mbps(had) / 2 if cards else 0
+    spares = [card for card in strangers if (_mbps([card]) or least_mbps) >= least_mbps]
+    return cards + spares[:vacancies], False
+
+
+def _new_nics(unpaired: list[Card], kept: list[Card], history: History) -> list[Card]:
+    """Those beyond the number that the host has had outside its fabric. The likeliest spares are taken for new."""
+    places = {known.address for known in history.cards}
+    surplus = Counter(card["pci_id"] for card in unpaired) - Counter(history.other_nics)
+    new = []
+    for card in sorted(unpaired, key=lambda card: (not _fits_in(card, kept), card["pci_address"] not in places)):
+        if surplus[card["pci_id"]] > 0:
+            surplus[card["pci_id"]] -= 1
+            new.append(card)
+    return new
+
+
+def _fits_in(card: Card, kept: list[Card]) -> bool:
+    if _is_ai_nic(card) or not kept:
+        return True
+    layers = {other["link_layer"] for other in kept}
+    is_same_layer = card["link_layer"] in (None, *layers) or layers == {None}
+    return is_same_layer and _build(card) in map(_build, kept)
+
+
+def _outdoes(group: list[Card], had: list[KnownCard]) -> bool:
+    """It is larger or faster, and no weaker in all. One fast storage card does not outdo eight."""
+    mbps, had_mbps = _mbps(group), _best_mbps(had)
+    if mbps and len(group) * mbps < len(had) * had_mbps:
+        return False
+    is_faster = bool(had_mbps) and mbps > had_mbps
+    wins_a_tie = len(group) == len(had) and _is_ai_nic(group[0]) and not had[0].pci_id.startswith(PENSANDO)
+    return len(group) > len(had) or is_faster or wins_a_tie
+
+
+def _is_ai_nic(card: Card) -> bool:
+    return card["pci_id"].startswith(PENSANDO)
+
+
+def _mbps(cards: list[Card]) -> int:
+    """That of the fastest port, or 0 if none shows its speed."""
+    return max((speed_in_mbps(port["speed"]) or 0 for card in cards for port in card["ports"] or []), default=0)
+
+
+def _best_mbps(cards: list[KnownCard]) -> int:
+    return max((port.best_mbps for card in cards for port in card.ports), default=0)
+
+
+def _groups_of_alike(cards: list[Card]) -> list[list[Card]]:
+    groups: dict[object, list[Card]] = {}
+    for card in cards:
+        groups.setdefault((*_build(card), card["link_layer"] or _likely_layer(card, cards)), []).append(card)
+    return list(groups.values())
 
 
 def _build(card: Card) -> tuple[str, int]:

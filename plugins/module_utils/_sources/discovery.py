@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from .._errors import AinicError, excerpt
-from .._model import Card, DiscoveryOptions, Facts, Neighbour, Port
+from .._model import NICCTL, Card, DiscoveryOptions, Facts, Neighbour, Port
 from . import lldp, machine, nicctl, pci, sysfs
 from .commands import locate
 from .files import read_required, readable
 from .isolation import read_in_child
 from .ports import unread_port
+from .vendors import PENSANDO
 from .vpd import Nameplate
 
 DISCOVERY_ARGUMENTS = {
@@ -35,6 +36,7 @@ class Bus(NamedTuple):
     # The boards that are no DPUs.
     candidates: list[pci.Board]
     other_rdma_nics: list[pci.Board]
+    plain_nics: list[pci.Board]
     models: dict[str, Nameplate | None]
     virtual_machine: bool
 
@@ -52,6 +54,8 @@ class Replies(NamedTuple):
     why_no_nicctl: str = ""
     nicctl_error: str | None = None
     lldp_error: str | None = None
+    # In seconds since boot.
+    asked_at: float | None = None
 
 
 NO_REPLY = nicctl.Reply({}, [], [])
@@ -93,10 +97,14 @@ def scan_bus(options: DiscoveryOptions) -> Bus:
     others = pci.find_rdma_boards(
         [function for function in functions if function.address not in taken], virtual_machine
     )
-    return Bus(root, cpuinfo, functions, boards, candidates, others, models, virtual_machine)
+    taken.update(address for board in others for address in board.addresses)
+    rest = [function for function in functions if function.address not in taken and function.vendor != PENSANDO]
+    plain = pci.find_plain_boards(rest, virtual_machine)
+    return Bus(root, cpuinfo, functions, boards, candidates, others, plain, models, virtual_machine)
 
 
 def ask_devices(bus: Bus, options: DiscoveryOptions) -> Replies:
+    asked_at = machine.read_uptime(bus.root)
     path = options["nicctl_path"]
     executable = locate(bus.root, "nicctl", path) if bus.candidates and not bus.virtual_machine else None
     reply, error = NO_REPLY, None
@@ -111,12 +119,14 @@ def ask_devices(bus: Bus, options: DiscoveryOptions) -> Replies:
     unnamed = [board for board in bus.nics if not all(reply.answers.get(board.top.address, nicctl.Answer()).nameplate)]
     nameplates = {board.top.address: sysfs.read_nameplate(board) for board in unnamed}
     try:
-        return Replies(reply, nameplates, lldp.read_neighbours(bus.root) if bus.nics else {}, why, error)
+        neighbours, lldp_error = lldp.read_neighbours(bus.root) if bus.nics else {}, None
     except AinicError as failure:
-        return Replies(reply, nameplates, {}, why, error, f"{failure}, so the cabling is unknown")
+        neighbours, lldp_error = {}, f"{failure}, so the cabling is unknown"
+    return Replies(reply, nameplates, neighbours, why, error, lldp_error, asked_at)
 
 
 def read_facts(bus: Bus, replies: Replies) -> Facts:
+    uptime = machine.read_uptime(bus.root)
     reply, why = replies.nicctl, replies.why_no_nicctl or "nicctl does not report it"
     slots = pci.read_slots(bus.root)
     subsystems = {*bus.models, *(board.subsystem for board in bus.candidates if board.top.address in reply.answers)}
@@ -152,6 +162,9 @@ def read_facts(bus: Bus, replies: Replies) -> Facts:
         "unresponsive_cards": [card for card in found if card["pci_address"] in reply.unresponsive],
         "unidentified_count": len(unidentified),
         "other_rdma_nics": [_card(bus, board, replies, slots) for board in bus.other_rdma_nics],
+        "plain_nics": [{**sysfs.read_card(bus.root, board, slots), "rdma_devices": []} for board in bus.plain_nics],
+        "answered_cards": sorted(reply.answers),
+        "read_at": {"sysfs": uptime, "nicctl": replies.asked_at},
         "virtual_machine": bus.virtual_machine,
         "identity": machine.read_identity(bus.root),
         "hardware": hardware,
@@ -188,7 +201,7 @@ def _join_ports(answers: tuple[nicctl.PortAnswer, ...], seen: list[Port]) -> lis
         # Where ports and functions do not pair up, the first function stands for all.
         port = (seen[index if one_each else 0] if seen else unread_port(None)).copy()
         if port["link_up"] is None or (port["link_up"] and not one_each):
-            port["link_up"] = answer.link_up
+            port["link_up"], port["link_source"] = answer.link_up, NICCTL
         port["name"], port["speed"] = answer.name, answer.speed or (port["speed"] if one_each else None)
         ports.append(port)
     return ports

@@ -6,18 +6,23 @@ import contextlib
 import fcntl
 import json
 import os
+import re
 import time
 from typing import Any
 
 from .._atomic import read_file
 from .._model import AgentState, Installed
+from .files import list_folder
 
 DEFAULT_OWNER = "default"
+# It ends up in an annotation's name, which may have 63 characters, and in a file's.
+OWNER = re.compile("[a-z0-9]([a-z0-9._-]{0,38}[a-z0-9])?")
 NAME = "nicfleet-ainic"
 FEATURE_FILE = f"/etc/kubernetes/node-feature-discovery/features.d/{NAME}"
 PROGRAM_FILE = f"/etc/{NAME}.pyz"
 SETTINGS_FILE = f"/etc/{NAME}.json"
 STATE_FILE = f"/run/{NAME}/state.json"
+HANDOVER_FILE = f"/run/{NAME}/handover.json"
 UNIT_FILE = f"/etc/systemd/system/{NAME}.service"
 ENABLED_LINK = f"/etc/systemd/system/multi-user.target.wants/{NAME}.service"
 TIMER_FILE = f"/etc/systemd/system/{NAME}.timer"
@@ -33,10 +38,17 @@ def nfd_path(root: str, owner: str) -> str:
     return root.rstrip("/") + FEATURE_FILE + owner_suffix(owner)
 
 
-def read_nfd_file(root: str, owner: str) -> str:
-    path = nfd_path(root, owner)
+def read_nfd_files(root: str) -> dict[str, str]:
+    """The text of each owner's file. The one that was written last comes last."""
     # Without root, /etc/kubernetes may be closed. That must not fail a host that has no such file.
-    return ((os.path.exists(path) and read_file(path)) or b"").decode(errors="replace")
+    names = list_folder(os.path.dirname(nfd_path(root, DEFAULT_OWNER))) or []
+    owners = [name[len(NAME) + 1 :] or DEFAULT_OWNER for name in names if name.partition(".")[0] == NAME]
+    files = []
+    for owner in filter(OWNER.fullmatch, owners):
+        path = nfd_path(root, owner)
+        with contextlib.suppress(FileNotFoundError):
+            files.append((os.stat(path).st_mtime_ns, owner, (read_file(path) or b"").decode(errors="replace")))
+    return {owner: text for _time, owner, text in sorted(files)}
 
 
 def read_json(path: str) -> Any:
@@ -45,10 +57,10 @@ def read_json(path: str) -> Any:
         return json.load(file)
 
 
-def read_installed(root: str, owner: str) -> Installed:
+def read_installed(root: str) -> Installed:
     root = root.rstrip("/")
     return {
-        "nfd_file": read_nfd_file(root, owner),
+        "nfd_files": read_nfd_files(root),
         "timer": os.path.exists(root + TIMER_FILE),
         "agent": read_json(root + SETTINGS_FILE),
         "agent_is_whole": all(os.path.exists(root + path) for path in (PROGRAM_FILE, UNIT_FILE, ENABLED_LINK)),

@@ -30,6 +30,11 @@ def read_identity(root: str) -> Identity:
     }
 
 
+def read_uptime(root: str) -> float:
+    """Seconds since boot. It orders two readings of one boot, and no one can set it."""
+    return float(read_required(f"{root}/proc/uptime").split()[0])
+
+
 def has_hypervisor(cpuinfo: str) -> bool:
     flags = re.search(r"^flags\s*:(.*)", cpuinfo, re.MULTILINE)
     return flags is not None and "hypervisor" in flags[1].split()

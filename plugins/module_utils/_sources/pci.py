@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from .._errors import AinicError, excerpt
@@ -16,6 +17,8 @@ VIRTUAL_FUNCTION = "1003"
 
 # AI NICs and DPUs share device IDs and a driver. Only the subsystem device differs.
 AI_NIC_MODELS = {"5201": Nameplate("POLLARA-1Q400P", "POLLARA 1x400G QSFP112")}
+# Ethernet and InfiniBand controllers.
+NETWORK_CLASSES = ("0200", "0207")
 PCI_ID = re.compile("0x[0-9a-f]{4,6}")
 DPU_SUBSYSTEMS = re.compile("5200|500.|40..|100e")
 
@@ -93,12 +96,30 @@ def find_rdma_boards(functions: list[Function], virtual_machine: bool) -> list[B
     ids = {f: (f.vendor, read_id(f"{f.path}/device")) for f in functions if f.vendor in vendors}
     # A function that is bonded, or has lost its driver, shows no RDMA device, but its like does.
     shown = {ids[function] for function in with_rdma}
+
+    def is_rdma_nic(function: Function) -> bool:
+        vendor, device = ids[function]
+        return (vendor, device) in shown or bool(model_in(VENDORS.get(vendor, OTHER_VENDOR).nics, device))
+
+    return _as_boards(ids, is_rdma_nic, virtual_machine)
+
+
+def find_plain_boards(functions: list[Function], virtual_machine: bool) -> list[Board]:
+    """Take the functions that belong to no RDMA NIC."""
+    network = [function for function in functions if read_id(f"{function.path}/class").startswith(NETWORK_CLASSES)]
+    ids = {function: (function.vendor, read_id(f"{function.path}/device")) for function in network}
+    return _as_boards(ids, lambda _function: True, virtual_machine)
+
+
+def _as_boards(
+    ids: dict[Function, tuple[str, str]], is_wanted: Callable[[Function], bool], virtual_machine: bool
+) -> list[Board]:
     members: dict[str, list[Function]] = {}
     virtual: dict[str, list[Function]] = {}
-    for function, (vendor, device) in ids.items():
+    for function in ids:
         if os.path.islink(f"{function.path}/physfn"):
             virtual.setdefault(os.path.basename(os.readlink(f"{function.path}/physfn")), []).append(function)
-        elif (vendor, device) in shown or model_in(VENDORS.get(vendor, OTHER_VENDOR).nics, device):
+        elif is_wanted(function):
             members.setdefault(function.address if virtual_machine else function.address[:-2], []).append(function)
     return [
         Board(

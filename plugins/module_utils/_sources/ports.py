@@ -6,7 +6,7 @@ import os
 import re
 from typing import NamedTuple
 
-from .._model import Port
+from .._model import SYSFS, Port
 from .files import list_folder, read_number, read_text
 from .pci import Function
 from .vendors import PENSANDO
@@ -84,6 +84,7 @@ def unread_port(name: str | None) -> Port:
         "name": name,
         "speed": None,
         "link_up": None,
+        "link_source": SYSFS,
         "interface": None,
         "held_by_pod": False,
         "mac": None,

@@ -73,7 +73,7 @@ class Glance(NamedTuple):
     drops: dict[str, int | None]
 
 
-def glance(root: str, boards: list[Board]) -> Glance:
+def glance(root: str, boards: list[Board], plain_boards: list[Board]) -> Glance:
     modules = [os.path.exists(f"{root}/sys/module/{module}") for module in RDMA_MODULES.values()]
     seen = Glance(list_folder(f"{root}/sys/bus/pci/devices"), [modules], {})
     for board in boards:
@@ -83,6 +83,9 @@ def glance(root: str, boards: list[Board]) -> Glance:
             for interface in find_interfaces(function) or []:
                 seen.texts.append(interface.link_up())
                 seen.drops[interface.name] = interface.drops()
+    # One of these may turn out to be an RDMA NIC when its driver is back.
+    for function in (function for board in plain_boards for function in board.network_functions):
+        seen.texts.extend((read_driver(function), os.path.isdir(f"{function.path}/infiniband")))
     return seen
 
 

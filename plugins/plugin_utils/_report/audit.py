@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 
-from ...module_utils._rules.health import fault
-from .._records import ClusterOutcome, Outcome
+from ...module_utils._model import Assessment, Card, Facts
+from ...module_utils._publish.briefs import unpack
+from ...module_utils._rules.faults import fault
+from .._records import ClusterOutcome, Outcome, assessment_of
 from .baseline import Baseline, changes_since
 from .cabling import miscabled
 from .findings import findings_of, notes_on
@@ -23,7 +25,10 @@ def build_report(
     changes = [change for host in hosts for change in changes_since(baseline, host)] if baseline else []
     problems = sorted({f"{cluster['name']}: {cluster['error']}" for cluster in clusters if cluster["error"]})
     findings: list[Finding] = [{**fault("cluster-unreadable", None, text), "host": None} for text in problems]
-    findings += [{**finding, "host": name} for name, outcome in outcomes.items() for finding in findings_of(outcome)]
+    notes: list[Finding] = []
+    for host, outcome in zip(hosts, outcomes.values()):
+        findings += [{**finding, "host": host["name"]} for finding in findings_of(outcome, host)]
+        notes += [{**note, "host": host["name"]} for note in notes_on(outcome, host)]
     findings += miscabled(hosts)
     findings += [
         {"kind": change["kind"], "host": change["host"], "card": change["card"], "detail": change["detail"]}
@@ -36,7 +41,7 @@ def build_report(
     report: Report = {
         "format_version": FORMAT_VERSION,
         "findings": sorted(findings, key=lambda finding: finding["host"] or ""),
-        "notes": [{**note, "host": host["name"]} for host in hosts for note in notes_on(fabric_cards(host))],
+        "notes": notes,
         "firmware": dict(sorted(firmware.items())),
         "classes": _classes(outcomes),
         "coverage": {
@@ -50,22 +55,29 @@ def build_report(
 
 
 def _classes(outcomes: dict[str, Outcome]) -> dict[str, dict[str, list[str]]]:
-    reports = {host: outcome["report"] for host, outcome in outcomes.items()}
-    defined = {h: r["classes"] if r["status"] == "read" else r["class_names"] for h, r in reports.items()}
-    names = sorted({name for own in defined.values() for name in own or ()})
+    memberships = {host: _membership(outcome) for host, outcome in outcomes.items()}
+    names = sorted({name for own in memberships.values() for name in own or ()})
     classes: dict[str, dict[str, list[str]]] = {name: {state: [] for state in CLASS_STATES.values()} for name in names}
-    for host, report in reports.items():
-        for name in names if defined[host] is None else defined[host] or ():
-            classes[name][
-                CLASS_STATES[report["classes"][name]["member"] if report["status"] == "read" else None]
-            ].append(host)
+    for host, own in memberships.items():
+        membership = dict.fromkeys(names) if own is None else own
+        for name, member in membership.items():
+            classes[name][CLASS_STATES[member]].append(host)
     return classes
 
 
+def _membership(outcome: Outcome) -> dict[str, bool | None] | None:
+    """None if not even the names of the host's classes are known."""
+    report, assessment = outcome["report"], assessment_of(outcome)
+    if assessment:
+        return {name: verdict["member"] for name, verdict in assessment["classes"].items()}
+    names = report["class_names"] if report["status"] == "failed" else None
+    return None if names is None else dict.fromkeys(names)
+
+
 def _host(name: str, outcome: Outcome) -> AuditedHost:
-    report, result = outcome["report"], outcome["result"]
-    read = report if report["status"] == "read" else None
-    facts = read["evidence"]["facts"] if read and read["evidence"] else None
+    report, result, assessment = outcome["report"], outcome["result"], assessment_of(outcome)
+    packed = report["request"]["brief"] if report["status"] == "read" else None
+    facts: Facts | None = unpack(packed)["facts"] if packed else None
     return {
         "name": name,
         "node": result["node"] if result else None,
@@ -73,12 +85,18 @@ def _host(name: str, outcome: Outcome) -> AuditedHost:
         "error": report["error"],
         "virtual_machine": facts["virtual_machine"] if facts else None,
         "hardware": facts["hardware"] if facts else None,
-        "health": read["health"] if read else None,
+        "health": assessment["health"] if assessment else None,
         "cards": facts["cards"] if facts else [],
         "unresponsive_cards": facts["unresponsive_cards"] if facts else [],
-        "other_rdma_nics": facts["other_rdma_nics"] if facts else [],
-        "fabric_cards": read["evidence"]["fabric_cards"] if read and read["evidence"] else [],
+        "other_rdma_nics": facts["other_rdma_nics"] + _in_fabric(facts["plain_nics"], assessment) if facts else [],
+        "fabric_cards": assessment["fabric_cards"] if assessment else [],
+        "last_neighbours": assessment["last_neighbours"] if assessment else {},
         "unknown": facts["unknown"] if facts else {},
-        "labels": read["labels"] if read else {},
-        "classes": read["classes"] if read else {},
+        "labels": assessment["labels"] if assessment else {},
+        "classes": assessment["classes"] if assessment else {},
     }
+
+
+def _in_fabric(cards: list[Card], assessment: Assessment | None) -> list[Card]:
+    """Of the NICs that show no sign of RDMA, only the history can tell which belong."""
+    return [card for card in cards if assessment and card["pci_address"] in assessment["fabric_cards"]]

@@ -30,10 +30,12 @@ class EarlierHost(NamedTuple):
 
 
 Baseline = dict[str, EarlierHost]
+# That of 5,000 hosts has about 70.
+LARGEST_BASELINE_MIB = 256
 
 
 def read_baseline(path: str, next_report: str) -> Baseline:
-    content = read_file(path)
+    content = read_file(path, LARGEST_BASELINE_MIB)
     if content is None:
         if os.path.realpath(path) == os.path.realpath(next_report):
             return {}  # This is the first of a series.
@@ -64,7 +66,13 @@ def _earlier(host: Any) -> EarlierHost:
 
 def _trace(card: Any) -> Trace:
     neighbours = [describe_neighbour(port) if "neighbour" in port else "" for port in card["ports"] or []]
-    return Trace(card["pci_address"], card.get("slot"), card["serial_number"], card["firmware_version"], neighbours)
+    slot, serial, firmware = map(_text, (card.get("slot"), card["serial_number"], card["firmware_version"]))
+    return Trace(_text(card["pci_address"]) or "", slot, serial, firmware, [_text(one) or "" for one in neighbours])
+
+
+def _text(value: str | None) -> str | None:
+    """What no report could be written with, such as half of a character, is escaped."""
+    return None if value is None else value.encode(errors="backslashreplace").decode()
 
 
 def changes_since(baseline: Baseline, host: AuditedHost) -> Iterator[CardChange]:

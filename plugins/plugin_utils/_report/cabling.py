@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Optional
 
 from ...module_utils._rules.cards import describe_neighbour
-from ...module_utils._rules.health import fault
+from ...module_utils._rules.faults import fault
 from .model import AuditedHost, Finding, fabric_cards
 
 # The switch of each port of each card, in PCI order.

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from ...module_utils._model import Unmet, Verdict
 from ...module_utils._publish.taints import as_written, is_taint
 from ...module_utils._rules.classes import CLASS_DOMAIN
-from .._records import Outcome
+from .._records import Outcome, assessment_of
 
 T = TypeVar("T")
 
@@ -41,11 +41,9 @@ class Edit(NamedTuple):
 def _edits(outcomes: dict[str, Outcome], verbose: bool) -> dict[Edit, list[str]]:
     nodes: dict[Edit, list[str]] = {}
     for host, outcome in outcomes.items():
-        result, report = outcome["result"], outcome["report"]
+        result, assessment = outcome["result"], assessment_of(outcome)
         for key, change in result["changes"].items() if result else ():
-            verdict = (
-                report["classes"].get(key.removeprefix(f"{CLASS_DOMAIN}/")) if report["status"] == "read" else None
-            )
+            verdict = assessment["classes"].get(key.removeprefix(f"{CLASS_DOMAIN}/")) if assessment else None
             edit = Edit(key, change["before"], change["after"], why_missed(verdict) if verdict and "/" in key else "")
             nodes.setdefault(edit, []).append((result and result["node"]) or host)
 

@@ -34,7 +34,7 @@ def write_reports(report: Report, folder: str) -> list[str]:
     paths = []
     for name, render in renderers.items():
         paths.append(os.path.join(folder, name))
-        update_file(paths[-1], render(report).encode())
+        update_file(paths[-1], render(report).encode(errors="backslashreplace"))
     return paths
 
 

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...module_utils._errors import AinicError, excerpt, names_by_reason
-from ...module_utils._model import Card, Change, Fault
+from ...module_utils._errors import names_by_reason
+from ...module_utils._model import Change, Fault
 from ...module_utils._publish.taints import is_taint
 from ...module_utils._rules.cards import is_lent
 from ...module_utils._rules.catalog import CATALOG, SPEED_FACTS
-from ...module_utils._rules.health import FAULTS, describe_pcie, fault, is_capped_by_slot
+from ...module_utils._rules.faults import FAULTS, fault
+from ...module_utils._rules.finders import describe_pcie, is_capped_by_slot
 from ...module_utils._rules.spelling import lower_case
-from .._records import Outcome
+from ...module_utils._rules.typed_list import typed_list
+from .._records import Outcome, assessment_of
+from .model import AuditedHost, fabric_cards
 
 FINDING_KINDS = {
     "cluster-unreadable": "A cluster could not be read",
     "host-unreadable": "A host could not be read",
     "node-unusable": "A host could not be compared with its Node",
-    **FAULTS,
+    **{name: kind.text for name, kind in FAULTS.items()},
     "miscabled": "A cable goes to the wrong switch",
     "card-gone": "A card of the baseline is gone",
     "agent-stopped": "The agent is not keeping the labels true",
@@ -31,27 +34,21 @@ NEED_A_LINK = {key.removeprefix("nic.") for key, entry in CATALOG.items() if ent
 
 
 def parse_expected_firmware(written: object) -> list[str]:
-    versions = written.strip("[] ").split(",") if isinstance(written, str) else [] if written is None else written
-    if not isinstance(versions, list) or not all(isinstance(version, str) for version in versions):
-        raise AinicError(
-            f"ainic_expected_firmware is {excerpt(written)}. Write a version in quotes, or a list of them "
-            "(YAML turns 1.10 into 1.1)"
-        )
-    return list(filter(None, map(lower_case, versions)))
+    advice = "Write a version in quotes, or a list of them (YAML turns 1.10 into 1.1)"
+    return list(filter(None, map(lower_case, typed_list("ainic_expected_firmware", written, advice))))
 
 
-def findings_of(outcome: Outcome) -> Iterator[Fault]:
+def findings_of(outcome: Outcome, host: AuditedHost) -> Iterator[Fault]:
     report, result = outcome["report"], outcome["result"]
     if report["error"]:
         yield fault("host-unreadable", None, report["error"])
     if report["status"] == "failed" or not report["evidence"]:
         return
-    evidence = report["evidence"]
-    facts, expected, unknown = evidence["facts"], evidence["expected_firmware"], dict(evidence["unknown"])
-    cards = [
-        card for card in facts["cards"] + facts["other_rdma_nics"] if card["pci_address"] in evidence["fabric_cards"]
-    ]
-    yield from report["faults"]
+    evidence, assessment = report["evidence"], report["assessment"]
+    expected, unknown = evidence["expected_firmware"], dict(assessment["unknown"] if assessment else {})
+    faults = assessment["faults"] if assessment else []
+    cards = [card for card in fabric_cards(host) if card not in host["unresponsive_cards"]]
+    yield from faults
     if evidence["agent_problem"]:
         yield fault("agent-stopped", None, evidence["agent_problem"])
     for card in cards:
@@ -62,7 +59,7 @@ def findings_of(outcome: Outcome) -> Iterator[Fault]:
             yield fault("firmware-mismatch", card, f"nicctl reports {running}, and the RDMA driver {loaded}")
         if expected and not (running or is_lent(card)):
             unknown.setdefault("firmware-version", "a card does not show its firmware")
-    if any(found["kind"] == "link-down" for found in report["faults"]):
+    if any(found["kind"] == "link-down" for found in faults):
         unknown = {name: reason for name, reason in unknown.items() if name not in NEED_A_LINK}
     # A failed nicctl is the cause of what is unknown, and one finding is enough.
     for reason, names in names_by_reason(() if report["error"] else unknown.items()).items():
@@ -74,9 +71,12 @@ def findings_of(outcome: Outcome) -> Iterator[Fault]:
         yield fault("label-drift", None, "; ".join(_drift(*change) for change in result["changes"].items()))
 
 
-def notes_on(cards: list[Card]) -> list[Fault]:
+def notes_on(outcome: Outcome, host: AuditedHost) -> list[Fault]:
     """What is worth knowing, and fails nothing."""
-    return [fault("slot-caps-card", card, describe_pcie(card)) for card in cards if is_capped_by_slot(card)]
+    assessment = assessment_of(outcome)
+    capped = filter(is_capped_by_slot, fabric_cards(host))
+    notes = [fault("slot-caps-card", card, describe_pcie(card)) for card in capped]
+    return notes + (assessment["ignored_faults"] if assessment else [])
 
 
 def _drift(key: str, change: Change) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TypedDict
 
-from ...module_utils._model import Card, Fault, Hardware, Verdict
+from ...module_utils._model import Card, Fault, Hardware, Neighbour, Verdict
 
 FORMAT_VERSION = 1
 
@@ -32,6 +32,8 @@ class AuditedHost(TypedDict):
     other_rdma_nics: list[Card]
     # Their PCI addresses.
     fabric_cards: list[str]
+    # As in Assessment.
+    last_neighbours: dict[str, list[Neighbour | None]]
     unknown: dict[str, str]
     labels: dict[str, str]
     classes: dict[str, Verdict]

@@ -10,7 +10,7 @@ from ...module_utils._errors import first_few, names_by_reason
 from ...module_utils._model import ClusterResult
 from ...module_utils._rules.classes import class_key
 from .._credentials import CONTROLLER
-from .._records import Cluster, ClusterOutcome, Outcome, errors_of
+from .._records import Cluster, ClusterOutcome, Outcome, assessment_of, errors_of
 from .changes import MOST_LINES, as_summary, why_missed
 from .model import Finding, Report, fabric_cards
 
@@ -88,16 +88,20 @@ def summarize_labelling(
     counts: Counter[str] = Counter()
     notes, barred = [], []
     faults: list[Finding] = []
+    ignored: list[Finding] = []
     for host, outcome in outcomes.items():
         report, result = outcome["report"], outcome["result"]
-        if report["status"] == "read":
-            notes += [(host, note) for note in report["notes"] + (result["notes"] if result else [])]
-            faults += [{**fault, "host": host} for fault in report["faults"]]
+        if assessment := assessment_of(outcome):
+            notes += [(host, note) for note in assessment["notes"]]
+            faults += [{**fault, "host": host} for fault in assessment["faults"]]
+            ignored += [{**fault, "host": host} for fault in assessment["ignored_faults"]]
             barred += [
-                (host, f"{name}: {why_missed(report['classes'][name])}")
-                for name in report["barred_from"]
+                (host, f"{name}: {why_missed(assessment['classes'][name])}")
+                for name in assessment["barred_from"]
                 if not (result and class_key(name) in result["changes"])
             ]
+        if report["status"] == "read":
+            notes += [(host, note) for note in report["notes"] + (result["notes"] if result else [])]
         if host in failures:
             counts["failed"] += 1
         elif not result or (report["status"] == "read" and report["output"] == "kubespray"):
@@ -114,6 +118,7 @@ def summarize_labelling(
             *as_summary(outcomes, verbose),
             *_grouped("{} kept out of {}", barred, verbose),
             *_by_kind("FAULT", faults, verbose),
+            *_by_kind("Note: ignored", ignored, verbose),
             *(cluster["line"] for cluster in clusters),
             *_grouped("FAILED {}: {}", errors_of(outcomes, []).items(), verbose),
             *_grouped("Note on {}: {}", notes, verbose),
@@ -122,6 +127,17 @@ def summarize_labelling(
         "right_count": right,
         "failed_count": failed,
         "failures": failures,
+    }
+
+
+def summarize_error(hosts: list[str], error: str) -> LabellingSummary:
+    """For a batch in which a step of the controller went wrong."""
+    return {
+        "lines": [f"FAILED {_names(hosts, verbose=False)}: {error}"],
+        "changed_count": 0,
+        "right_count": 0,
+        "failed_count": len(hosts),
+        "failures": dict.fromkeys(hosts, error),
     }
 
 

@@ -90,11 +90,18 @@ argument_specs:
         description: The cards that make the fabric, as a list of PCI IDs such as V(15b3:1021) or of PCI addresses.
         type: raw
       ainic_expected_count:
-        description: The least number of cards that the host should have. Fewer is the fault V(too-few-cards).
+        description: The least number of cards that the host should have. By default, as many as it has had.
         type: int
       ainic_expected_links:
-        description: The least number of links that should be up. By default, all that do not look uncabled.
+        description: The least number of links that should be up. By default, all that are cabled or have been up.
         type: int
+      ainic_ignore_faults:
+        description: The kinds of fault that are only notes, for hardware on which a rule is wrong.
+        type: raw
+      ainic_accept_hardware:
+        description: V(true) forgets the cards that the host has had and its standing faults. Give it with C(-e).
+        type: bool
+        default: false
       ainic_expected_firmware:
         description: For the audit, the version that each card should run, or a list of versions.
         type: raw

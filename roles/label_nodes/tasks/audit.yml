@@ -1,5 +1,6 @@
 ---
-- name: Audit the hosts
-  ansible.builtin.import_tasks: run.yml
-  vars:
-    ainic_job: audit
+- name: Read the hosts
+  ansible.builtin.import_tasks: read_for_audit.yml
+
+- name: Compare and report
+  ansible.builtin.import_tasks: publish_batch.yml

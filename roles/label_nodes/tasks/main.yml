@@ -1,5 +1,6 @@
 ---
-- name: Label the Nodes
-  ansible.builtin.import_tasks: run.yml
-  vars:
-    ainic_job: label
+- name: Read the hosts
+  ansible.builtin.import_tasks: read.yml
+
+- name: Publish the labels
+  ansible.builtin.import_tasks: publish_batch.yml

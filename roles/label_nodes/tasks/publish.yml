@@ -24,7 +24,6 @@
 - name: Compare the Nodes with their hosts, and patch what differs
   nicfleet.ainic.sync_cluster:
     group: "{{ ainic_cluster.group }}"
-    write: "{{ ainic_job == 'label' }}"
   delegate_to: "{{ ainic_cluster.api_host }}"
   vars: *unprivileged
   no_log: true
@@ -36,7 +35,6 @@
 
 - name: Work out each host's outcome
   nicfleet.ainic.settle_hosts:
-    write: "{{ ainic_job == 'label' }}"
   delegate_to: localhost
   vars: *unprivileged
   no_log: true
@@ -55,13 +53,13 @@
 - name: Update the host, and report a change
   nicfleet.ainic.update_host:
   become: true
+  ignore_errors: true # After a time-out, the host must stay for the summary. It fails with the others.
   register: ainic_update
-  when: not ainic_settled.skip_update
+  when: ainic_settled.updates | nicfleet.ainic.has_line(inventory_hostname)
   run_once: "{{ ainic_settled.skip_update }}" # noqa: run-once[task]
 
 - name: Count the results
   nicfleet.ainic.summarize:
-    audit: "{{ ainic_job == 'audit' }}"
   delegate_to: localhost
   vars: *unprivileged
   no_log: true
@@ -70,9 +68,11 @@
 
 - name: Add the labels to node_labels for Kubespray
   ansible.builtin.set_fact:
-    node_labels: "{{ ainic_host.node_labels }}"
+    node_labels: >-
+      {{ (ainic_outcomes.for_kubespray | nicfleet.ainic.result_of(inventory_hostname)).labels
+         | combine(ainic_host.spellings) }}
     ainic_own_node_labels: "{{ ainic_host.own_node_labels }}"
-  when: ainic_host.node_labels is defined
+  when: ainic_outcomes.for_kubespray | nicfleet.ainic.has_line(inventory_hostname)
   run_once: "{{ ainic_outcomes.skip_kubespray }}" # noqa: run-once[task]
 
 - name: Finish the batch
@@ -96,5 +96,5 @@
 
 - name: Fail the hosts that went wrong
   nicfleet.ainic.fail_host:
-  when: not ainic_outcomes.skip_failure
+  when: ainic_outcomes.failures | nicfleet.ainic.has_line(inventory_hostname)
   run_once: "{{ ainic_outcomes.skip_failure }}" # noqa: run-once[task]

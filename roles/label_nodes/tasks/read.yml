@@ -1,5 +1,5 @@
 ---
-- name: Read the host and compute its labels
+- name: Read the host
   nicfleet.ainic.read_host:
   become: true
   register: ainic_host

@@ -11,7 +11,7 @@ LABELS = {"rack": "r1", "row": "12", "empty": ""}
 
 
 def verdict(facts, *requirements):
-    return judged(facts, {"c": list(requirements)}, node_labels=LABELS).classes["c"]
+    return judged(facts, {"c": list(requirements)}, node_labels=LABELS).assessment["classes"]["c"]
 
 
 def member(facts, *words):

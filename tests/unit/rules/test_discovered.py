@@ -8,14 +8,11 @@ from plugins.module_utils._errors import AinicError
 from plugins.module_utils._publish.plan import matches_glob
 from plugins.module_utils._rules.catalog import CATALOG
 from plugins.module_utils._rules.discovered import discovered_labels, select_properties
-from plugins.module_utils._rules.entries import Host as Judged
 from plugins.module_utils._rules.entries import key_pattern
-from plugins.module_utils._rules.fabric import fabric_of
-from plugins.module_utils._rules.health import assess
 from plugins.module_utils._rules.spelling import as_reported, lower_case
 from tests.lab.expected import pollara_labels
 from tests.lab.hosts import Card, Host, cards, other_model
-from tests.lab.outcomes import POLICY
+from tests.lab.outcomes import judged
 
 # Written anew from Kubernetes' documentation, so that the product's own check is not the judge.
 LEGAL = re.compile(r"(?=.{1,63}\Z)[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?\Z")
@@ -42,9 +39,7 @@ def is_catalog_key(key, domain):
 
 
 def labels_of(facts, properties=None, domain="amd.com"):
-    return discovered_labels(
-        Judged(facts, fabric_of(facts, None), assess(facts, POLICY)), domain, select_properties(properties)
-    )
+    return discovered_labels(judged(facts).host, domain, select_properties(properties))
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from plugins.module_utils._errors import AinicError
-from plugins.module_utils._rules.fabric import parse_fabric
+from plugins.module_utils._rules.expectations import parse_fabric
 from tests.lab.hosts import Host, cards
 from tests.lab.outcomes import judged
 from tests.lab.rdma_nics import Nic, broadcom, front_end, nics
@@ -11,7 +11,7 @@ from tests.lab.rdma_nics import Nic, broadcom, front_end, nics
 
 def fabric(facts, chosen=None):
     judgement = judged(facts, fabric=parse_fabric(chosen))
-    return [card["slot"] for card in judgement.fabric.cards], judgement.health.state
+    return [card["slot"] for card in judgement.host.fabric.cards], judgement.host.health.state
 
 
 @pytest.mark.parametrize("infiniband", [False, True])
@@ -51,7 +51,7 @@ def test_which_hosts_have_a_fabric(read):
     assert fabric(read(Host("h", nics=nics(2)))) == ([], "")
     assert fabric(read(Host("h", cards(1), nics=nics(2), gpus=8))) == (["1"], "ok")
     tie = read(Host("h", nics=[Nic(), broadcom(), front_end()], gpus=8))
-    assert (fabric(tie), "ainic_fabric" in judged(tie).notes[0]) == (([], ""), True)
+    assert (fabric(tie), "ainic_fabric" in judged(tie).assessment["notes"][0]) == (([], ""), True)
     for chosen in ("14E4:1760", ["0x14e4:0x1760", "15b3:1023"], "21:00.0", "['0000:21:00']"):
         assert fabric(tie, chosen) == (["2"], "ok")
     assert fabric(tie, "0000:11:00.0, 0000:31:00.1") == (["1", "3"], "ok")

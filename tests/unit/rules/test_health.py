@@ -2,18 +2,20 @@ import random
 
 import pytest
 
+from plugins.module_utils._history.recall import Past
 from plugins.module_utils._publish.ownership import Record
 from plugins.module_utils._publish.plan import State, find_losses
+from plugins.module_utils._rules.judge import Writer, judge
 from tests.lab.expected import pollara_labels, requirement
 from tests.lab.health_cases import TWO_PORTS, faulty_hosts, harmless_hosts
 from tests.lab.hosts import Card, Host, cards, other_model
-from tests.lab.outcomes import judged
+from tests.lab.outcomes import POLICY, judged
 
 CASES = [*faulty_hosts(), *((host, "ok") for host in harmless_hosts())]
 
 
 def health(facts, **policy):
-    return judged(facts, **policy).health
+    return judged(facts, **policy).host.health
 
 
 @pytest.mark.parametrize(("host", "state"), CASES, ids=[host.name for host, _state in CASES])
@@ -69,13 +71,13 @@ def test_what_cannot_be_read_leaves_the_label_and_the_class(read, tmp_path, name
     host = Host("h", [Card(pcie_width=8, slot_width=8)], has_nicctl=False).build(tmp_path)
     next((host.root / "sys/bus/pci/devices" / host.address(0)).resolve().rglob(name)).unlink()
     judgement = judged(read(host), {"fit": [requirement("fabric.health", "In", "ok")]})
-    assert judgement.health.state is None
+    assert judgement.host.health.state is None
     assert {"fabric.nicfleet/health", "class.nicfleet/fit"} <= set(judgement.desired["keep"])
 
 
 def test_the_class_keys(read):
     def member(host, *words):
-        return judged(read(host), {"c": [requirement(*words)]}).classes["c"]["member"]
+        return judged(read(host), {"c": [requirement(*words)]}).assessment["classes"]["c"]["member"]
 
     one_down = Host("h", [*cards(7), Card(link_up=False)])
     assert [member(one_down, "fabric.links-up", "Gte", links) for links in (7, 8)] == [True, False]
@@ -112,3 +114,21 @@ def test_an_unknown_value_goes_only_if_the_known_facts_contradict_it(read, some,
         == losses.urgent
         == {key for key in before if key.rpartition("nic.")[2].removeprefix("fabric.nicfleet/") in gone}
     )
+
+
+def test_in_a_tie_every_card_is_named(read):
+    assert len(health(read(Host("h", [Card(), Card(firmware="2")]))).faults) == 2
+    assert len(health(read(Host("h", [Card(), Card(), Card(firmware="2")]))).faults) == 1
+
+
+def test_a_port_that_is_away_does_not_flap(read):
+    facts = read(Host("h", cards(2)))
+    facts["cards"][1]["ports"][0]["held_by_pod"] = True
+    agent = Writer(is_agent=True, flapping={"benic0p0": 20000, "benic1p0": 20000})
+    faults = judge(facts, POLICY, Past(), agent, 0).assessment["faults"]
+    assert [(fault["kind"], fault["card"]) for fault in faults] == [("link-flapping", "0000:11:00.0")]
+
+
+def test_a_class_that_is_unknown_shows_that_the_variables_loaded(read):
+    judgement = judged(read(Host("h", cards(1), has_nicctl=False)), {"c": [requirement("nic.profile", "In", "p")]})
+    assert judgement.desired["chosen"] == ["class.nicfleet/c"]

@@ -36,6 +36,7 @@ def test_a_card_is_read_in_both_pci_layouts(read, single_bridge):
                     "name": "eth1/1",
                     "speed": "100G",
                     "link_up": True,
+                    "link_source": "sysfs",
                     "interface": "benic0p0",
                     "held_by_pod": False,
                     "mac": "02:00:00:00:00:01",

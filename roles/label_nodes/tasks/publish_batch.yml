@@ -1,7 +1,4 @@
 ---
-- name: Read the hosts
-  ansible.builtin.import_tasks: read.yml
-
 # Included, so that run_once cannot fall on a host that a `when` keeps out of the role.
 # The free strategy has no run_once. There, each host is a batch of its own.
 - name: Publish the labels

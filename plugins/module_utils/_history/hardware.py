@@ -1,0 +1,110 @@
+"""Tell which of a host's cards are those that it has had, and remember them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+from .._model import Card, Port
+from .._rules.cards import is_lent, speed_in_mbps
+from .records import KnownCard, KnownPort
+
+Likeness = Callable[[KnownCard, Card], bool]
+
+
+class Pairing(NamedTuple):
+    # By the address that the card has now.
+    known: dict[str, KnownCard]
+    unpaired: list[KnownCard]
+
+
+def has_its_serial(known: KnownCard, card: Card) -> bool:
+    return bool(known.serial) and known.serial == card["serial_number"] and known.pci_id == card["pci_id"]
+
+
+def is_in_its_place(known: KnownCard, card: Card) -> bool:
+    return known.address == card["pci_address"]
+
+
+def is_in_its_slot(known: KnownCard, card: Card) -> bool:
+    return bool(known.slot) and known.slot == card["slot"]
+
+
+def has_other_serial(known: KnownCard, card: Card) -> bool:
+    return bool(known.serial and card["serial_number"]) and known.serial != card["serial_number"]
+
+
+def seems_the_same(known: KnownCard, card: Card) -> bool:
+    return is_in_its_place(known, card) and known.pci_id == card["pci_id"] and not has_other_serial(known, card)
+
+
+# Tried in this order. A card that comes or goes can renumber the PCI bus, so the address alone comes last.
+SAME_CARD = (seems_the_same, has_its_serial)
+SAME_CARD_OR_PLACE = (*SAME_CARD, is_in_its_slot, is_in_its_place)
+
+
+def pair(had: list[KnownCard], cards: list[Card], likenesses: tuple[Likeness, ...]) -> Pairing:
+    pairing = Pairing({}, list(had))
+    for is_like in likenesses:
+        for card in cards:
+            if card["pci_address"] in pairing.known:
+                continue
+            known = next((known for known in pairing.unpaired if is_like(known, card)), None)
+            if known:
+                pairing.known[card["pci_address"]] = known
+                pairing.unpaired.remove(known)
+    return pairing
+
+
+def known_ports(known: KnownCard | None, card: Card) -> list[KnownPort]:
+    """They start afresh with another model, profile or number of ports."""
+    if known is None or known.pci_id != card["pci_id"]:
+        return []
+    for before, now in ((known.model, card["model"]), (known.profile, card["profile"])):
+        if before is not None and now is not None and before != now:
+            return []
+    is_recounted = len(known.ports) != len(card["ports"] or []) and _shows_its_ports(known, card)
+    return [] if is_recounted else known.ports
+
+
+def _shows_its_ports(known: KnownCard, card: Card) -> bool:
+    """Without its driver, or without nicctl, a card can seem to have fewer."""
+    nicctl_is_missed = known.profile is not None and card["profile"] is None
+    return not nicctl_is_missed and all(port["link_up"] is not None for port in card["ports"] or [])
+
+
+def as_known(card: Card, known: KnownCard | None) -> KnownCard:
+    """What could not be read stays as it was."""
+    before, ports = known_ports(known, card), card["ports"] or []
+    if before and len(before) != len(ports):
+        learned = before
+    else:
+        earlier = before or [KnownPort()] * len(ports)
+        learned = [_as_known_port(port, old, is_lent(card)) for port, old in zip(ports, earlier)]
+    same = known if known and known.pci_id == card["pci_id"] and not has_other_serial(known, card) else None
+    return KnownCard(
+        card["pci_address"],
+        card["pci_id"],
+        card["slot"],
+        card["serial_number"] or (same.serial if same else None),
+        card["model"] or (same.model if same else None),
+        same.profile if same and card["profile"] is None else card["profile"],
+        learned,
+    )
+
+
+def _as_known_port(port: Port, known: KnownPort, lent: bool) -> KnownPort:
+    is_up = bool(port["link_up"]) and not (lent or port["held_by_pod"])
+    learned = known._replace(
+        interface=port["interface"] or known.interface,
+        was_up=known.was_up or is_up,
+        best_mbps=max(known.best_mbps, speed_in_mbps(port["speed"]) or 0),
+    )
+    heard = port["neighbour"]
+    return learned._replace(switch=heard["switch"], switch_port=heard["port"]) if heard else learned
+
+
+def most_of_each(had: dict[str, int], nics: list[Card]) -> dict[str, int]:
+    """A front-end NIC that was away must not pass for a spare when it is back."""
+    return dict(sorted((Counter(had) | Counter(card["pci_id"] for card in nics)).items()))

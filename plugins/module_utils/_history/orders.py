@@ -1,0 +1,62 @@
+"""What a run may put into a history besides its reading: expectations, the gates of its classes, and a fresh start."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Collection
+
+from .._errors import AinicError
+from .._model import Policy
+from .._rules.classes import class_key
+from .._rules.expectations import restated
+from .._rules.faults import SPOILABLE_KEYS, key_of
+from .records import Expectations, Gates, History
+
+
+def with_expectations(history: History, stated: Expectations | None, owner: str) -> History:
+    """A new value of ainic_fabric starts the fabric afresh."""
+    before, after = history.expectations, restated(history.expectations, stated, owner)
+    if (before.fabric if before else None) != (after.fabric if after else None):
+        history = history._replace(cards=[], other_nics={})
+    is_pinned_by_another = history.pinned is not None and history.pinned.owner != owner
+    return history._replace(expectations=after, pinned=history.pinned if is_pinned_by_another else None)
+
+
+def as_pin(stated: Expectations | None, owner: str) -> Expectations:
+    """To withdraw all expectations can be a slip too."""
+    return stated or Expectations(owner, None, None, None, [])
+
+
+def gates_of(policy: Policy) -> Gates:
+    gates = {
+        name: [requirement for requirement in requirements if requirement["key"] in SPOILABLE_KEYS]
+        for name, requirements in policy["classes"].items()
+    }
+    return {name: gate for name, gate in gates.items() if gate}
+
+
+def with_gates(history: History, owner: str, gates: Gates, held: Collection[str] = ()) -> History:
+    """A class whose removal is held back keeps the gate that it had."""
+    kept = {name: gate for name, gate in history.gates.get(owner, {}).items() if class_key(name) in held}
+    by_owner = {**history.gates, owner: {**gates, **kept}}
+    return history._replace(gates={name: own for name, own in by_owner.items() if own})
+
+
+def accepting_hardware(history: History, uptime: float) -> History:
+    """A fault that began after the reading is not among what was accepted."""
+    later = [fault for fault in history.faults if fault.began > uptime]
+    return history._replace(cards=[], other_nics={}, gpus=[], faults=later)
+
+
+def with_handover(copy: History, given: History, owner: str, accepts_hardware: bool) -> History:
+    """Take into the agent's copy what a run could not write where the agent publishes."""
+    if accepts_hardware:
+        copy = accepting_hardware(copy, math.inf)
+    stated = given.expectations if given.expectations and given.expectations.owner == owner else None
+    # If another owner's are in force here, they stay.
+    with contextlib.suppress(AinicError):
+        copy = with_expectations(copy, stated, owner)._replace(pinned=given.pinned)
+    known = set(map(key_of, copy.faults))
+    faults = copy.faults + [fault for fault in given.faults if key_of(fault) not in known]
+    return with_gates(copy._replace(faults=faults), owner, given.gates.get(owner, {}))

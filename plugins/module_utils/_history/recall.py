@@ -1,0 +1,162 @@
+"""Work out which history a reading is to be judged against, and whether the reading is new enough."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from .._model import NICCTL, SYSFS, Facts, Source
+from .._rules.catalog import HEALTH_LABEL
+from .._rules.faults import FAULTS, FaultKey, key_of
+from .records import NO_HISTORY, History, Stamp, StandingFault
+from .storing import UnreadableHistory, parse_history, readable_history
+
+
+class AgentCopy(NamedTuple):
+    """What a running agent knows."""
+
+    owner: str
+    history: str
+    # What the agent last saw in the place that is being planned. None if it publishes elsewhere, or has not looked.
+    stored: str | None
+    # The sources whose faults it sees through their quiet time.
+    sources: Collection[Source]
+
+
+class Past(NamedTuple):
+    """What the place of the labels holds, and what the agent adds to that."""
+
+    history: str = ""
+    labels: Mapping[str, str] = {}
+    # The Node's.
+    boot_id: str | None = None
+    # With NFD, those that have a file.
+    owners: Collection[str] | None = None
+    agent: AgentCopy | None = None
+
+
+class Recalled(NamedTuple):
+    stored: History | None
+    # With the agent's part, and with its times in the reading's boot. None if the host starts afresh.
+    history: History | None
+    # The sources of which the reading is not older than the history's.
+    fresh: frozenset[Source]
+    # That of the next history.
+    stamp: Stamp
+    # The faults that the agent has.
+    watched: frozenset[FaultKey]
+    # Why the stored history cannot be read.
+    problem: str | None
+
+    @property
+    def is_whole(self) -> bool:
+        """Only such a reading may end a fault, teach the history or write labels that are no faults."""
+        return self.fresh == {SYSFS, NICCTL} and not self.problem
+
+
+def recall(past: Past, facts: Facts, owner: str, is_agent: bool, takes_as_newest: bool = False) -> Recalled:
+    stored = problem = None
+    try:
+        stored = parse_history(past.history)
+    except UnreadableHistory as error:
+        problem = str(error)
+    history = stored
+    if history and _differ(history.system_uuid, facts["identity"]["system_uuid"]):
+        history = NO_HISTORY._replace(expectations=history.expectations, gates=history.gates)
+    if history and past.owners is not None:
+        history = _of_owners(history, past.owners)
+
+    is_current = is_agent or takes_as_newest
+    if history and not _can_be_ordered(history.stamp, facts, is_current):
+        if _is_of_boot(history.stamp, past.boot_id) and not is_current:
+            return Recalled(stored, history, frozenset(), history.stamp, frozenset(), problem)
+        history = _after_a_boot(history)
+    before = history.stamp if history and not takes_as_newest else Stamp()
+    fresh, stamp = _order(before, facts)
+
+    # If a run's reading is old, so is what it read of the agent.
+    copy = readable_history(past.agent.history) if past.agent and SYSFS in fresh else None
+    if past.agent and copy:
+        history = _with_agents_part(history, copy, past.agent, past.history)
+        history = _with_agents_expectations(history, copy, past.agent, owner)
+    watched = frozenset(map(key_of, copy.faults)) if copy else frozenset()
+    return Recalled(stored, history, fresh, stamp, watched, problem)
+
+
+def fault_on_label(past: Past, known: list[StandingFault], uptime: float, now: float) -> list[StandingFault]:
+    """A label with no history beside it, as release 2.0.0 left it, is all that is known of its fault."""
+    kind = past.labels.get(HEALTH_LABEL, "")
+    agent_has_looked = past.agent is not None and past.agent.stored == ""
+    if past.history or agent_has_looked or kind not in FAULTS or any(fault.kind == kind for fault in known):
+        return []
+    return [StandingFault(kind, None, None, SYSFS, "the label shows it", {}, int(now), uptime)]
+
+
+def _differ(ours: str | None, theirs: str | None) -> bool:
+    return bool(ours and theirs) and str(ours).lower() != str(theirs).lower()
+
+
+def _can_be_ordered(stamp: Stamp, facts: Facts, is_current: bool) -> bool:
+    """Uptime orders the readings of one boot. A current reading with less of it is of another boot, whatever the ID."""
+    is_same_boot = stamp.boot_id is not None and stamp.boot_id == facts["identity"]["boot_id"]
+    return is_same_boot and not (is_current and stamp.sysfs > facts["read_at"]["sysfs"])
+
+
+def _is_of_boot(stamp: Stamp, boot_id: str | None) -> bool:
+    return bool(boot_id) and boot_id == (stamp.boot_id or "").replace("-", "")
+
+
+def _after_a_boot(history: History) -> History:
+    """The seconds of another boot say nothing about this one."""
+    return history._replace(stamp=Stamp(), faults=[fault._replace(began=0, until=None) for fault in history.faults])
+
+
+def _order(before: Stamp, facts: Facts) -> tuple[frozenset[Source], Stamp]:
+    """Return the sources of which the reading is not the older one, and the later time of each."""
+    uptime, asked_at = facts["read_at"]["sysfs"], facts["read_at"]["nicctl"]
+    fresh: set[Source] = set()
+    if uptime >= before.sysfs:
+        fresh.add(SYSFS)
+    if asked_at is not None and asked_at >= before.nicctl:
+        fresh.add(NICCTL)
+    stamp = Stamp(facts["identity"]["boot_id"], max(before.sysfs, uptime), max(before.nicctl, asked_at or 0))
+    return frozenset(fresh), stamp
+
+
+def _of_owners(history: History, owners: Collection[str]) -> History:
+    for owner in {*history.gates, *([history.expectations.owner] if history.expectations else [])} - set(owners):
+        history = without_owner(history, owner)
+    return history
+
+
+def without_owner(history: History, owner: str) -> History:
+    gates = {name: own for name, own in history.gates.items() if name != owner}
+    expectations, pinned = history.expectations, history.pinned
+    return history._replace(
+        expectations=None if expectations and expectations.owner == owner else expectations,
+        pinned=None if pinned and pinned.owner == owner else pinned,
+        gates=gates,
+    )
+
+
+def _with_agents_part(stored: History | None, copy: History, agent: AgentCopy, stored_text: str) -> History:
+    # Unless someone else has written since the agent looked, its copy is the stored history, carried on.
+    if stored is None or stored_text == agent.stored:
+        return copy
+    last_seen = readable_history(agent.stored)
+    written = set(map(key_of, last_seen.faults)) if last_seen else set()
+    faults = {key_of(fault): fault for fault in stored.faults}
+    for fault in copy.faults:
+        known = faults.get(key_of(fault))
+        if known:
+            faults[key_of(fault)] = known._replace(until=fault.until, spoiled=fault.spoiled)
+        elif key_of(fault) not in written:
+            faults[key_of(fault)] = fault
+    return stored._replace(faults=list(faults.values()))
+
+
+def _with_agents_expectations(history: History, copy: History, agent: AgentCopy, owner: str) -> History:
+    """Another owner's agent that publishes elsewhere has the only record of what that owner expects."""
+    is_elsewhere = agent.stored is None and agent.owner != owner
+    is_ours = any(one and one.owner == owner for one in (history.expectations, copy.expectations))
+    return history._replace(expectations=copy.expectations) if is_elsewhere and not is_ours else history

@@ -1,0 +1,107 @@
+"""A host's history. Each record is stored as a JSON array, so a new field goes at the end and has a default."""
+
+# decoding.py evaluates these annotations, and Python 3.9 cannot evaluate `X | None`.
+# ruff: noqa: UP045
+
+from __future__ import annotations
+
+from typing import NamedTuple, Optional
+
+from .._model import Requirement
+
+
+class Stamp(NamedTuple):
+    """When the sources were read, in seconds since this boot."""
+
+    boot_id: Optional[str] = None
+    sysfs: float = 0
+    nicctl: float = 0
+
+
+class KnownPort(NamedTuple):
+    interface: Optional[str] = None
+    was_up: bool = False
+    best_mbps: int = 0
+    # What it last heard.
+    switch: Optional[str] = None
+    switch_port: Optional[str] = None
+
+
+class KnownCard(NamedTuple):
+    address: str
+    pci_id: str
+    slot: Optional[str]
+    serial: Optional[str]
+    model: Optional[str]
+    profile: Optional[str]
+    ports: list[KnownPort]
+    is_gone: bool = False
+
+
+class StandingFault(NamedTuple):
+    kind: str
+    # The PCI address of a card or GPU. None if the fault is the whole host's.
+    device: Optional[str]
+    # Which port or property of the device it is about. None if that is not known.
+    part: Optional[str]
+    # The source that showed it.
+    source: str
+    detail: str
+    # What the class keys that it spoils were when it was last seen.
+    spoiled: dict[str, list[str]]
+    # Its start, in seconds since 1970.
+    since: int = 0
+    # The rest are seconds since boot: its start, the end of a fault that ends by itself, and its first sound reading.
+    began: float = 0
+    until: Optional[float] = None
+    mended: Optional[float] = None
+
+
+class Episode(NamedTuple):
+    """An entry of the log: a time during which the host had faults of one kind."""
+
+    kind: str
+    # In seconds since 1970. `until` is None while it lasts.
+    since: int
+    until: Optional[int]
+    # The first device that had it.
+    device: Optional[str]
+    serial: Optional[str]
+
+
+class Expectations(NamedTuple):
+    owner: str
+    fabric: Optional[list[str]]
+    cards: Optional[int]
+    links: Optional[int]
+    ignored_faults: list[str]
+
+
+# For each class, those of its requirements that a fault can spoil.
+Gates = dict[str, list[Requirement]]
+
+
+class History(NamedTuple):
+    stamp: Stamp
+    system_uuid: Optional[str]
+    # The fabric's.
+    cards: list[KnownCard]
+    # The most RDMA NICs of each PCI ID that the host has had outside its fabric.
+    other_nics: dict[str, int]
+    # The model of each.
+    gpus: list[str]
+    faults: list[StandingFault]
+    log: list[Episode]
+    # None while no owner states any.
+    expectations: Optional[Expectations]
+    # New ones that were held back, and that only a yes can bring into force.
+    pinned: Optional[Expectations]
+    # By owner. With these, a writer that does not know a class can still tell that a fault rules it out.
+    gates: dict[str, Gates]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.cards or self.gpus or self.faults)
+
+
+NO_HISTORY = History(Stamp(), None, [], {}, [], [], [], None, None, {})

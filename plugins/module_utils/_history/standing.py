@@ -1,0 +1,134 @@
+"""A fault lasts until it is seen mended."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from enum import Enum
+from typing import NamedTuple
+
+from .._model import NICCTL, Source
+from .._rules.cards import is_lent
+from .._rules.faults import FAULTS, FaultKey, key_of
+from .._rules.survey import Survey
+from .records import Episode, KnownCard, StandingFault
+from .storing import recent
+
+QUIET_SECONDS = 60
+# Links and drivers come up in any order after a boot, so until then no fault waits for a quiet time.
+BOOT_SECONDS = 120
+
+
+class Vigil(NamedTuple):
+    """Who sees a mended fault through its quiet time. Without an agent, no one does."""
+
+    is_agent: bool = False
+    # For a run: the sources that its host's agent reads, and the faults that the agent has.
+    sources: Collection[Source] = ()
+    watched: Collection[FaultKey] = ()
+
+
+class Sight(Enum):
+    """What a reading shows of a fault."""
+
+    SEEN = "seen"
+    MENDED = "mended"
+    # What showed it could not be read.
+    HIDDEN = "hidden"
+    # Its device is gone or lent, and the count judges.
+    VOID = "void"
+
+
+class Standing(NamedTuple):
+    fault: StandingFault
+    sight: Sight
+
+
+def next_faults(
+    earlier: list[StandingFault], found: list[StandingFault], survey: Survey, vigil: Vigil | None, now: float
+) -> list[Standing]:
+    """In the order of rank. With no vigil, the reading is not whole, and may only add faults."""
+    uptime = survey.facts["read_at"]["sysfs"]
+    before = {key_of(fault): fault for fault in (_on_its_card(fault, survey) for fault in earlier)}
+    standing = []
+    for fault in found:
+        known = before.pop(key_of(fault), None)
+        # Until the cards have answered, a detail may lack their serials.
+        detail = known.detail if known and vigil is None else fault.detail
+        standing.append(Standing(_continued(fault._replace(detail=detail), known, uptime, now), Sight.SEEN))
+    for fault in before.values():
+        if fault.kind in survey.ignored_faults or any(_tells_more(other, fault) for other in found):
+            continue
+        if vigil is None:
+            standing.append(Standing(fault, Sight.HIDDEN))
+        elif remaining := _unless_over(fault, _sight_of(fault, survey), vigil, uptime):
+            standing.append(remaining)
+    rank = list(FAULTS)
+    return sorted(standing, key=lambda one: (rank.index(one.fault.kind), one.fault.device or "", one.fault.part or ""))
+
+
+def _on_its_card(fault: StandingFault, survey: Survey) -> StandingFault:
+    """A card can have another address after a boot."""
+    card = survey.fabric.successor_of(fault.device) if fault.device else None
+    return fault._replace(device=card["pci_address"]) if card and not FAULTS[fault.kind].of_host else fault
+
+
+def _continued(fault: StandingFault, before: StandingFault | None, uptime: float, now: float) -> StandingFault:
+    if not before:
+        return fault._replace(since=int(now), began=uptime)
+    # Or a writer whose nicctl fails would end what only nicctl shows.
+    source = NICCTL if NICCTL in (fault.source, before.source) else fault.source
+    return fault._replace(since=before.since, began=before.began, source=source)
+
+
+def _tells_more(found: StandingFault, vague: StandingFault) -> bool:
+    return found.kind == vague.kind and vague.part is None and vague.device in (None, found.device)
+
+
+def _sight_of(fault: StandingFault, survey: Survey) -> Sight:
+    """Take one that the reading does not show."""
+    kind, facts = FAULTS[fault.kind], survey.facts
+    if fault.until is not None and facts["read_at"]["sysfs"] < fault.until and not _is_void(fault, survey):
+        return Sight.SEEN
+    if survey.fabric.unidentified or (fault.part is None and kind.asks_nicctl and facts["nicctl_error"]):
+        return Sight.HIDDEN
+    if fault.device is None or kind.of_host:
+        return Sight.HIDDEN if kind.is_unread(survey) else Sight.MENDED
+    card = survey.fabric.card_at(fault.device)
+    if card is None or _is_void(fault, survey):
+        return Sight.VOID
+    source_was_read = fault.source != NICCTL or fault.device in facts["answered_cards"]
+    is_read = source_was_read and card in survey.fabric.cards and kind.can_tell(survey, card, fault.part)
+    return Sight.MENDED if is_read else Sight.HIDDEN
+
+
+def _is_void(fault: StandingFault, survey: Survey) -> bool:
+    card = survey.fabric.card_at(fault.device or "")
+    return card is None or is_lent(card) or survey.fabric.is_replaced(card)
+
+
+def _unless_over(fault: StandingFault, sight: Sight, vigil: Vigil, uptime: float) -> Standing | None:
+    if sight is Sight.VOID:
+        return None
+    if sight is not Sight.MENDED:
+        return Standing(fault._replace(mended=None), sight)
+    if vigil.is_agent:
+        mended = uptime if fault.mended is None else fault.mended
+        waits = BOOT_SECONDS <= uptime < mended + QUIET_SECONDS
+        return Standing(fault._replace(mended=mended), sight) if waits else None
+    # A run leaves the ending to the agent. The agent may not have heard yet of a fault that another run wrote.
+    is_young = BOOT_SECONDS <= uptime < fault.began + QUIET_SECONDS
+    waits = fault.source in vigil.sources and (key_of(fault) in vigil.watched or is_young)
+    return Standing(fault, sight) if waits else None
+
+
+def next_log(log: list[Episode], faults: list[StandingFault], cards: list[KnownCard], now: float) -> list[Episode]:
+    kinds = {fault.kind for fault in faults}
+    entries = [
+        episode._replace(until=int(now)) if episode.until is None and episode.kind not in kinds else episode
+        for episode in log
+    ]
+    serials = {card.address: card.serial for card in cards}
+    for fault in faults:
+        if not any(episode.kind == fault.kind and episode.until is None for episode in entries):
+            entries.append(Episode(fault.kind, fault.since, None, fault.device, serials.get(fault.device or "")))
+    return recent(entries, now)

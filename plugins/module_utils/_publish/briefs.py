@@ -1,0 +1,60 @@
+"""Carry a run's reading of a host to where its history is, and bring both to the judge."""
+
+from __future__ import annotations
+
+import base64
+import json
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+from .._history.recall import AgentCopy, Past
+from .._model import NICCTL, SYSFS, Brief
+from .nfd_file import parse_nfd_files
+from .ownership import Record
+from .plan import State
+
+NOTHING_PUBLISHED = State({}, {})
+
+
+def pack(record: Mapping[str, object]) -> str:
+    """A tenth of the size. The controller holds thousands, and unpacks one at a time."""
+    return base64.b64encode(zlib.compress(json.dumps(record).encode())).decode()
+
+
+def unpack(packed: str) -> Any:
+    return json.loads(zlib.decompress(base64.b64decode(packed)))
+
+
+def state_on_host(brief: Brief, owner: str) -> State:
+    """What the host itself shows of its labels: its NFD file, or else what its agent has published."""
+    if brief["output"] == "nfd":
+        return parse_nfd_files(brief["installed"]["nfd_files"], owner)
+    agent, state = brief["installed"]["agent"], brief["installed"]["agent_state"]
+    if not (agent and state):
+        return NOTHING_PUBLISHED
+    return State(state["labels"], {agent["owner"]: Record(frozenset(state["labels"]))})
+
+
+def shares_place_with_agent(brief: Brief) -> bool:
+    agent = brief["installed"]["agent"]
+    return agent is not None and agent["output"] == brief["output"]
+
+
+def past_of(brief: Brief, state: State, owner: str) -> Past:
+    # An audit compares the Node with what belongs in the file.
+    if brief["output"] == "nfd" and state.of_node:
+        state = state_on_host(brief, owner)
+    return Past(state.history, state.labels, state.boot_id, state.file_owners, _agents_copy(brief))
+
+
+def _agents_copy(brief: Brief) -> AgentCopy | None:
+    settings, state = brief["installed"]["agent"], brief["installed"]["agent_state"]
+    if not (settings and state):
+        return None
+    if shares_place_with_agent(brief):
+        stored, sources = state["stored_history"], state["sources"]
+    else:
+        # A run that cannot write where the agent does could only disagree with it by ending one of its faults.
+        stored, sources = None, [SYSFS, NICCTL]
+    return AgentCopy(settings["owner"], state["history"], stored, sources if brief["agent_stays"] else ())

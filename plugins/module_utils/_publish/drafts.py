@@ -1,0 +1,148 @@
+"""Judge and plan one host against what its Node or file holds, on the terms that its batch has set."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .._errors import AinicError, excerpt
+from .._history.orders import as_pin
+from .._history.records import Expectations
+from .._history.storing import format_history
+from .._model import Assessment, Brief, Desired, NodeResult, Request, Terms
+from .._rules.catalog import HEALTH_LABEL
+from .._rules.classes import class_key
+from .._rules.expectations import stated_in
+from .._rules.faults import OK
+from .._rules.judge import Judgement, Writer, judge
+from .._rules.spelling import is_key, is_value
+from .briefs import past_of, state_on_host, unpack
+from .nfd_file import only_measured
+from .plan import Losses, Plan, State, find_losses, make_plan
+from .taints import with_taints
+
+NOTHING_DECIDED: Terms = {"may_go": [], "held_unasked": [], "held_false": [], "pinned": [], "expectations": "stated"}
+ONLY_HISTORY = "No label changes, but the history does"
+
+
+class Restatement(NamedTuple):
+    """The inventory expects something else of a host than is in force."""
+
+    stated: Expectations
+    has_history: bool
+    # An earlier run held back just this.
+    is_pinned: bool
+
+
+class Draft(NamedTuple):
+    # With what is desired, the taints included.
+    request: Request
+    losses: Losses
+    assessment: Assessment | None = None
+    restatement: Restatement | None = None
+    # For the host's agent.
+    history: str | None = None
+    # The host is labelled as far as it can be, and then fails with this.
+    error: str | None = None
+
+    def plan(self, state: State, terms: Terms) -> Plan:
+        """A removal that has only just come up was not counted, so it waits for the next run, unless it is urgent."""
+        plan = make_plan(state, self.request, self.losses.urgent.union(terms["may_go"]), frozenset(terms["pinned"]))
+        notes = plan.notes + ([ONLY_HISTORY] if plan.history and not plan.changes else [])
+        return plan._replace(notes=notes, assessment=self.assessment)
+
+    def as_result(self, plan: Plan, node: str | None, held: list[str], error: str | None) -> NodeResult:
+        return {
+            "node": node,
+            "changed": plan.writes,
+            "changes": plan.changes,
+            "held": held,
+            "notes": list(plan.notes),
+            "error": ". And: ".join(filter(None, [self.error, error])) or None,
+            "assessment": self.assessment,
+            "history": self.history,
+        }
+
+
+class Cost(NamedTuple):
+    """What new expectations would do to a host."""
+
+    # Of its classes and its health label, those that it would lose.
+    keys: list[str]
+    adds_a_fault: bool
+
+
+def draft(request: Request, state: State, terms: Terms, now: float) -> Draft:
+    if request["brief"] is None:
+        _check_labels(request["desired"]["labels"])
+        return _completed(request, request["desired"], state, terms)
+    brief: Brief = unpack(request["brief"])
+    judgement = _judge(brief, request["owner"], state, terms, now)
+    desired: Desired = {**judgement.desired, "spellings": brief["spellings"]}
+    assessment = judgement.assessment
+    if brief["output"] == "nfd":
+        given = brief["policy"]["node_labels"].keys() - set(desired["measured"])
+        assessment["labels"] = {key: value for key, value in assessment["labels"].items() if key not in given}
+    if brief["output"] == "nfd" or not state.of_node:
+        desired = only_measured(desired)
+    return _completed(request, desired, state, terms)._replace(
+        assessment=assessment,
+        restatement=_restatement(judgement, brief, request["owner"]),
+        history=format_history(judgement.history) if brief["agent_stays"] else None,
+        error=judgement.error,
+    )
+
+
+def assess_alone(request: Request, now: float) -> tuple[Assessment | None, str | None]:
+    """For a host that is compared with no Node: by what it knows of its past itself. Also return any error."""
+    state = state_on_host(unpack(request["brief"] or ""), request["owner"])
+    alone = draft(request, state, NOTHING_DECIDED, now)
+    return alone.assessment, alone.error
+
+
+def cost_of_expectations(request: Request, state: State, terms: Terms, now: float) -> Cost:
+    brief = unpack(request["brief"] or "")
+    old, new = (
+        _judge(brief, request["owner"], state, {**terms, "expectations": which}, now, hypothetical=True).assessment
+        for which in ("kept", "stated")
+    )
+    lost = _fit_keys(old) - _fit_keys(new)
+    return Cost(sorted(lost), any(fault not in old["faults"] for fault in new["faults"]))
+
+
+def _fit_keys(assessment: Assessment) -> set[str]:
+    """What is unknown stays on the Node."""
+    keys = {class_key(name) for name, verdict in assessment["classes"].items() if verdict["member"] is not False}
+    return keys | {HEALTH_LABEL} if assessment["health"] in (OK, None) else keys
+
+
+def _judge(brief: Brief, owner: str, state: State, terms: Terms, now: float, hypothetical: bool = False) -> Judgement:
+    writer = Writer(
+        owner,
+        accepts_hardware=brief["accepts_hardware"],
+        expectations=terms["expectations"],
+        held_unasked=terms["held_unasked"],
+        held_false=terms["held_false"],
+        takes_reading_as_newest=hypothetical,
+    )
+    return judge(brief["facts"], brief["policy"], past_of(brief, state, owner), writer, now)
+
+
+def _restatement(judgement: Judgement, brief: Brief, owner: str) -> Restatement | None:
+    earlier = judgement.earlier
+    if judgement.history.expectations == (earlier.expectations if earlier else None):
+        return None
+    stated = as_pin(stated_in(brief["policy"], owner), owner)
+    return Restatement(stated, earlier is not None, earlier is not None and earlier.pinned == stated)
+
+
+def _completed(request: Request, desired: Desired, state: State, terms: Terms) -> Draft:
+    # While its variables are in doubt, a host gains no taint.
+    desired = with_taints(desired, request, state.labels if terms["held_unasked"] else None)
+    request = {**request, "desired": desired}
+    return Draft(request, find_losses(state, request))
+
+
+def _check_labels(labels: dict[str, str]) -> None:
+    for key, value in labels.items():
+        if not (is_key(key) and isinstance(value, str) and is_value(value)):
+            raise AinicError(f"{excerpt(key)}: {excerpt(value)} is not a legal label. Values must be quoted text")

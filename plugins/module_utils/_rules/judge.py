@@ -1,0 +1,237 @@
+"""The one judge. A run, the audit and the agent call it, and nothing else decides on health or a class.
+
+Facts + Policy + History -> labels, and the next History. It reads no clock and no file.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from .._history.hardware import as_known, most_of_each
+from .._history.orders import accepting_hardware, as_pin, gates_of, with_expectations, with_gates
+from .._history.recall import Past, Recalled, fault_on_label, recall
+from .._history.records import NO_HISTORY, Gates, History, StandingFault
+from .._history.standing import Sight, Standing, Vigil, next_faults, next_log
+from .._history.storing import format_history, is_news
+from .._model import Assessment, Desired, Facts, Fault, Neighbour, Policy, Unmet, WhichExpectations
+from .._sources.installed import DEFAULT_OWNER
+from .cards import Span
+from .catalog import HEALTH_LABEL
+from .class_keys import KEYS
+from .classes import certainly_missed
+from .desired import all_labels, faults_alone
+from .entries import Host
+from .expectations import stated_in
+from .fabric import Fabric, fabric_of, is_only_a_guess, rdma_nics
+from .faults import FAULTS, HEALTH_KEY, find_faults, health_of, key_of
+from .finders import WAY_OUT
+from .survey import Survey, survey_of
+
+REMARKS = {
+    Sight.MENDED: " (over now; the agent waits a minute before it says ok)",
+    Sight.HIDDEN: f" (not seen mended, as what showed it cannot be read). {WAY_OUT}",
+}
+OLDER_READING = "A newer reading has been published, so the discovered labels and the classes are left as they are"
+
+
+class Writer(NamedTuple):
+    """Who asks. By default, a run that holds nothing back."""
+
+    owner: str = DEFAULT_OWNER
+    is_agent: bool = False
+    # From the agent: for each interface that keeps dropping, when that is over, in seconds since boot.
+    flapping: Mapping[str, float] = {}
+    accepts_hardware: bool = False
+    # As in Terms.
+    expectations: WhichExpectations = "stated"
+    held_unasked: Collection[str] = ()
+    held_false: Collection[str] = ()
+    # To learn what new expectations would do, even from a reading that is too old to be written.
+    takes_reading_as_newest: bool = False
+
+
+class Judgement(NamedTuple):
+    desired: Desired
+    assessment: Assessment
+    host: Host
+    # What it was judged against, and what comes of it.
+    earlier: History | None
+    history: History
+    # The stored history cannot be read.
+    error: str | None
+
+
+def judge(facts: Facts, policy: Policy, past: Past, writer: Writer, now: float) -> Judgement:
+    """`now` is in seconds since 1970. It only dates the faults; the reading's own uptime does all else."""
+    recalled = recall(past, facts, writer.owner, writer.is_agent, writer.takes_reading_as_newest)
+    if writer.accepts_hardware:
+        recalled = recalled._replace(problem=None)
+    history = _with_orders(recalled.history, facts, policy, writer)
+    fabric = fabric_of(facts, history.expectations.fabric if history.expectations else None, history)
+    survey = survey_of(facts, fabric, history.expectations, writer.flapping)
+
+    found = [fault for fault in find_faults(survey) if fault.source in recalled.fresh]
+    ignored = [fault for fault in found if fault.kind in survey.ignored_faults]
+    found = [fault for fault in found if fault not in ignored]
+    standing = _standing_faults(found, history, recalled, survey, past, writer, now)
+    host = _host(survey, history, standing, with_remarks=recalled.is_whole and not writer.is_agent)
+    faults = [_with_spoiled_values(fault, host) if sight is Sight.SEEN else fault for fault, sight in standing]
+
+    if recalled.is_whole:
+        history = _with_hardware(history, facts, fabric)
+    history = history._replace(
+        stamp=recalled.stamp,
+        system_uuid=facts["identity"]["system_uuid"] or history.system_uuid,
+        faults=faults,
+        log=next_log(history.log, faults, history.cards, now),
+    )
+
+    ruled_out = _ruled_out(faults, _gates(policy, recalled.history, writer))
+    if recalled.is_whole:
+        held = {key: past.labels[key] for key in writer.held_unasked if key in past.labels}
+        labelling = all_labels(host, policy, ruled_out, held)
+        health = host.health.state
+    else:
+        first = faults[0].kind if faults else None
+        labelling = faults_alone(first, policy, ruled_out, past.labels)
+        health = first or past.labels.get(HEALTH_LABEL)
+
+    desired = labelling.desired
+    if not recalled.problem and (recalled.is_whole or not history.is_empty):
+        stored = history._replace(faults=[fault._replace(mended=None) for fault in faults])
+        is_unreadable = bool(past.history) and recalled.stored is None
+        desired["history"] = "" if history.is_empty else format_history(stored)
+        desired["history_is_news"] = is_unreadable or is_news(history, recalled.stored, now)
+    notes = [*facts["warnings"], fabric.note, None if recalled.is_whole or recalled.problem else OLDER_READING]
+    assessment: Assessment = {
+        "labels": labelling.labels,
+        "classes": labelling.classes,
+        "barred_from": [name for name in labelling.classes if name in ruled_out],
+        "health": health,
+        "faults": host.health.faults,
+        "ignored_faults": [_as_reported(fault) for fault in ignored],
+        "notes": [*filter(None, notes), *labelling.notes],
+        "fabric_cards": [card["pci_address"] for card in fabric.on_the_bus],
+        "unknown": {**labelling.unknown, **host.health.unknown},
+        "last_neighbours": _last_neighbours(fabric),
+    }
+    return Judgement(desired, assessment, host, recalled.history, history, _explain(recalled.problem))
+
+
+def _with_orders(earlier: History | None, facts: Facts, policy: Policy, writer: Writer) -> History:
+    """The agent gives no orders. It goes by its settings only where there is no history."""
+    if writer.is_agent and earlier:
+        return earlier
+    history, stated = earlier or NO_HISTORY, stated_in(policy, writer.owner)
+    if writer.accepts_hardware:
+        history = accepting_hardware(history, facts["read_at"]["sysfs"])
+    if writer.expectations == "stated":
+        history = with_expectations(history, stated, writer.owner)
+    elif writer.expectations == "pinned":
+        history = history._replace(pinned=as_pin(stated, writer.owner))
+    return with_gates(history, writer.owner, gates_of(policy), {*writer.held_unasked, *writer.held_false})
+
+
+def _standing_faults(
+    found: list[StandingFault],
+    history: History,
+    recalled: Recalled,
+    survey: Survey,
+    past: Past,
+    writer: Writer,
+    now: float,
+) -> list[Standing]:
+    if writer.accepts_hardware:
+        # What is still there keeps its start, so that accepting it again changes nothing.
+        still_there = set(map(key_of, found))
+        before = recalled.history.faults if recalled.history else []
+        earlier = [fault for fault in before if key_of(fault) in still_there] + history.faults
+    else:
+        earlier = history.faults + fault_on_label(past, history.faults, survey.facts["read_at"]["sysfs"], now)
+    vigil = Vigil(writer.is_agent, past.agent.sources if past.agent else (), recalled.watched)
+    return next_faults(earlier, found, survey, vigil if recalled.is_whole else None, now)
+
+
+def _host(survey: Survey, history: History, standing: list[Standing], with_remarks: bool) -> Host:
+    """The labels describe the cards that answer. One that nicctl left out is not among them while nicctl fails."""
+    facts, fabric = survey.facts, survey.fabric
+    silent = {fault.device for fault, sight in standing if fault.kind == "card-unresponsive" and sight is Sight.HIDDEN}
+    moved = [card for card in fabric.cards if card["pci_address"] in silent]
+    if moved:
+        facts = {**facts, "cards": [card for card in facts["cards"] if card not in moved]}
+        answering = [card for card in fabric.cards if card not in moved]
+        fabric = fabric._replace(cards=answering, unresponsive=fabric.unresponsive + moved)
+        survey = survey_of(facts, fabric, history.expectations, survey.flapping)
+    faults = [_as_reported(fault, REMARKS.get(sight, "") if with_remarks else "") for fault, sight in standing]
+    return Host(facts, fabric, health_of(survey, faults))
+
+
+def _as_reported(fault: StandingFault, remark: str = "") -> Fault:
+    detail = fault.detail.removesuffix(f". {WAY_OUT}") if remark else fault.detail
+    return {"kind": fault.kind, "card": fault.device, "detail": detail + remark}
+
+
+def _with_spoiled_values(fault: StandingFault, host: Host) -> StandingFault:
+    """For as long as it stands, it rules out the classes that these values do."""
+    spoiled = {}
+    for key in FAULTS[fault.kind].spoils:
+        values = {value.most if isinstance(value, Span) else value for value in KEYS[key].read(host)}
+        spoiled[key] = sorted(str(value) for value in values if value is not None)
+    return fault._replace(spoiled=spoiled)
+
+
+def _with_hardware(history: History, facts: Facts, fabric: Fabric) -> History:
+    gpus = facts["hardware"]["gpu_models"] or []
+    if len(gpus) >= len(history.gpus):
+        history = history._replace(gpus=gpus)
+    if fabric.unidentified or is_only_a_guess(fabric):
+        return history
+    on_the_bus = fabric.on_the_bus
+    cards = [as_known(card, fabric.known.get(card["pci_address"])) for card in on_the_bus]
+    cards += [card._replace(is_gone=True) for card in fabric.gone]
+    is_the_same_fabric = bool(fabric.known or fabric.gone)
+    others = [card for card in rdma_nics(facts) if card not in on_the_bus]
+    return history._replace(
+        cards=cards, other_nics=most_of_each(history.other_nics if is_the_same_fabric else {}, others)
+    )
+
+
+def _gates(policy: Policy, earlier: History | None, writer: Writer) -> Gates:
+    """The stored gate counts too where the class may be on the Node by another rule than the writer's."""
+    gates = gates_of(policy)
+    held = {key.partition("/")[2] for key in writer.held_false}
+    for name, gate in (earlier.gates.get(writer.owner, {}) if earlier else {}).items():
+        if writer.is_agent or name in held or name not in policy["classes"]:
+            gates[name] = gates.get(name, []) + gate
+    return gates
+
+
+def _ruled_out(faults: list[StandingFault], gates: Gates) -> dict[str, list[Unmet]]:
+    """The classes that these faults forbid, each with the requirements that it misses."""
+    if not faults:
+        return {}
+    readings = {HEALTH_KEY: [faults[0].kind]}
+    for fault in faults:
+        for key, values in fault.spoiled.items():
+            readings[key] = readings.get(key, []) + values
+    return {name: unmet for name, gate in gates.items() if (unmet := certainly_missed(gate, readings))}
+
+
+def _last_neighbours(fabric: Fabric) -> dict[str, list[Neighbour | None]]:
+    by_card = {}
+    for card in fabric.on_the_bus:
+        last: list[Neighbour | None] = [
+            {"switch": known.switch, "port": known.switch_port} if known.switch and not port["neighbour"] else None
+            for port, known in zip(card["ports"] or [], fabric.known_ports(card))
+        ]
+        if any(last):
+            by_card[card["pci_address"]] = last
+    return by_card
+
+
+def _explain(problem: str | None) -> str | None:
+    return problem and (
+        f"The host's history {problem}, so only faults are written. Upgrade the collection, "
+        "or start the history afresh with -e ainic_accept_hardware=true"
+    )
