@@ -3,7 +3,7 @@
 node_labels__gpu:
   pool: gpu
 
-# A host with fewer cards has the fault too-few-cards.
+# A host with fewer cards has the fault too-few-cards, even if it never had more.
 ainic_expected_count: 8
 
 # Keep the labels true between runs.

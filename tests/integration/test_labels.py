@@ -146,7 +146,7 @@ def test_a_nodes_life_from_the_first_run_to_absent(fleet, controller, cluster):
     controller.set_inventory(hosts, ainic_kubeconfig=str(cluster.kubeconfig))
     controller.run()
     assert cluster.new_writes() == ["pulled", "relabelled"]
-    assert cluster.labels("pulled") == OTHER_PEOPLES
+    assert cluster.labels("pulled") == {**OTHER_PEOPLES, "fabric.nicfleet/health": "too-few-cards"}
     assert cluster.labels("relabelled") == {**OTHER_PEOPLES, "rack": "r1"}
 
     upgraded.nicctl = {"card": "exit 1"}

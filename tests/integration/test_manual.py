@@ -29,13 +29,18 @@ def files(start, *pages):
     return [block for block in blocks("yaml", *pages) if block.startswith(f"# {start}")]
 
 
+def write_examples(controller, *pages):
+    for block in files("inventory", *pages):
+        controller.write(block.splitlines()[0].removeprefix("# "), block)
+
+
 def words(text):
     return " ".join(re.sub(r"(?<= )\d+[sm]\w*\b", "AGE", text).split())
 
 
 def test_the_outputs_are_those_of_the_demos_fleet(fleet, controller, cluster):
     hosts = fleet(*demo_fleet())
-    controller.write("inventory/group_vars/k8s_cluster.yml", *files("inventory", "first-run"))
+    write_examples(controller, "first-run")
     outputs = [controller.run("--check", "--diff").output, controller.run().output]
     outputs.append(controller.run(playbook=AUDIT, fails=True).output)
     sessions = [line for block in blocks("console") for line in block.splitlines()]
@@ -63,12 +68,29 @@ def test_the_outputs_are_those_of_the_demos_fleet(fleet, controller, cluster):
 
 
 def test_every_example_of_variables_works(agents, controller, cluster):
-    examples = [*files("inventory"), *(path.read_text() for path in CHECKOUT.glob("inventory.example/group_vars/*"))]
+    examples = [
+        *files("inventory"),
+        *(path.read_text() for path in CHECKOUT.glob("inventory.example/group_vars/**/*.yml")),
+    ]
     made = agents(*(railed(f"n{number}", "a", variables=yaml.safe_load(text)) for number, text in enumerate(examples)))
     run = controller.run()
     assert run.summary[0] == f"Nodes: {len(examples)} changed, 0 already right, 0 failed"
     assert "means nothing" not in run.output
     assert [bool(agent.pid) for agent in made] == ["\nainic_agent: true" in text for text in examples]
+
+
+@pytest.mark.parametrize("place", ["", "[kube_node:children]\ngpu"], ids=["at the top", "below kube_node"])
+def test_a_groups_classes_replace_the_clusters_wherever_the_group_stands(fleet, controller, cluster, place):
+    """Of its eight cards, only seven have a link. The cluster's class takes that once the fault is ignored."""
+    host = railed("gpu1", "a", variables={"ainic_ignore_faults": "link-down"})
+    host.cards[0].link_up = False
+    fleet(host)
+    write_examples(controller, "first-run")
+    controller.run()
+    assert "class.nicfleet/training" in cluster.labels("gpu1")
+    controller.write("inventory/group_vars/gpu.yml", files("inventory", "health")[0])
+    controller.run("-i", controller.write("inventory/groups.ini", f"[gpu]\ngpu1\n{place}"))
+    assert "class.nicfleet/training" not in cluster.labels("gpu1")
 
 
 @pytest.mark.parametrize("playbook", files("site.yml"))

@@ -27,7 +27,7 @@ def test_a_host_whose_update_times_out_fails_after_the_summary(agents, controlle
     assert "15" in run.failure_of("slow")
     assert "failed" in run.recap["slow"]
     assert [run.recap[name] for name in others] == ["changed"] * len(others)
-    assert "censored" not in run.output
+    assert "hidden" not in run.output
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.lab.controller import AUDIT
-from tests.lab.expected import pollara_labels, requirement
+from tests.lab.expected import assert_contains, pollara_labels, requirement
 from tests.lab.hosts import NFD_FILE, Card, Host, cards
 from tests.lab.processes import CHECKOUT, wait_for
 
@@ -52,17 +52,6 @@ def test_its_nfd_file_stays_while_its_timer_gives_way_to_the_agent(agents, contr
 
 
 def test_its_report_is_part_of_todays(hosts, controller, cluster):
-    def assert_contains(found, stored, place):
-        if isinstance(stored, dict):
-            for key, value in stored.items():
-                assert_contains(found[key], value, f"{place}.{key}")
-        elif isinstance(stored, list):
-            assert len(found) == len(stored), place
-            for pair in zip(found, stored):
-                assert_contains(*pair, place)
-        elif not place.endswith(("detail", "cpu_architecture")):
-            assert found == stored, place
-
     controller.run()
     controller.run(playbook=AUDIT, fails=True)
     stored = json.loads((STORED / "report.json").read_text().replace("https://localhost:6443", cluster.url))

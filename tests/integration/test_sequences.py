@@ -68,6 +68,7 @@ def labels_of(cluster):
 def check_sequence(cluster, run, sequence):
     """Return how often something went, and how often something was held."""
     holds = {owner: {name: set() for name in NAMES} for owner in "ab"}
+    knows = {owner: {name: set() for name in NAMES} for owner in "ab"}
     tally = Counter()
     for step in sequence:
         before = labels_of(cluster)
@@ -83,8 +84,10 @@ def check_sequence(cluster, run, sequence):
                 gone = before[name].keys() - after[name].keys()
                 count = step.card_counts[name]
                 false = {*([CLASS] if CLASS in step.asked[name] and count < 2 else []), *([] if count else [COUNT])}
-                assert gone <= unasked[name] | false, (step, name)
-                for key in gone & unasked[name] - set(step.allowed):
+                # A lost card rules the class out by the rule that it was written under, asked for or not.
+                ruled_out = {CLASS} if count < 2 and CLASS in knows[step.owner][name] else set()
+                assert gone <= unasked[name] | false | ruled_out, (step, name)
+                for key in gone & unasked[name] - set(step.allowed) - ruled_out:
                     has_sign = had[key] > 1 or step.asked[name] & before[name].keys()
                     assert would_lose[key] * 5 <= had[key] or (would_lose[key] == 1 and has_sign), (step, name, key)
                 assert after[name].keys() >= step.asked[name] - false, (step, name)
@@ -92,6 +95,7 @@ def check_sequence(cluster, run, sequence):
                 assert not count or after[name][COUNT] == str(count)
                 tally.update(gone=len(gone), held=len(unasked[name] - gone))
                 own[name] = (step.asked[name] | (own[name] & (unasked[name] | false))) & after[name].keys()
+                knows[step.owner][name] = step.asked[name] | own[name]
                 other[name] &= after[name].keys()
         assert all(after[name] == before[name] for name in set(NAMES).difference(*step.batches))
         cluster.new_requests()

@@ -34,10 +34,9 @@ def main():
         report = CHECKOUT / "ainic-report"
         kubeconfig = str(lab.cluster.kubeconfig)
         controller.set_inventory(hosts, ainic_kubeconfig=kubeconfig, ainic_report_dir=str(report))
-        controller.write(
-            "inventory/group_vars/k8s_cluster.yml",
-            (CHECKOUT / "inventory.example/group_vars/k8s_cluster.yml").read_text(),
-        )
+        for name in ("all/ainic.yml", "k8s_cluster.yml"):
+            example = CHECKOUT / "inventory.example/group_vars" / name
+            controller.write(f"inventory/group_vars/{name}", example.read_text())
 
         print("\n$ ansible-playbook -i inventory nicfleet.ainic.label_nics")
         print(controller.run(env={"ANSIBLE_DISPLAY_SKIPPED_HOSTS": "false"}).output)

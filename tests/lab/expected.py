@@ -36,3 +36,16 @@ def pollara_labels(count, domain="amd.com", health="ok", **changes):
 
 def requirement(key, operator, *values):
     return {"key": key, "operator": operator, "values": list(values)}
+
+
+def assert_contains(found, stored, place):
+    """A later report has all that an earlier one had."""
+    if isinstance(stored, dict):
+        for key, value in stored.items():
+            assert_contains(found[key], value, f"{place}.{key}")
+    elif isinstance(stored, list):
+        assert len(found) == len(stored), place
+        for pair in zip(found, stored):
+            assert_contains(*pair, place)
+    elif not place.endswith(("detail", "cpu_architecture")):
+        assert found == stored, place

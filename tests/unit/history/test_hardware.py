@@ -139,10 +139,8 @@ def test_the_same_cards_go_on_making_the_fabric(diary, first, later, state):
 
 def test_a_fabric_is_not_learned_before_any_driver_shows_its_link_layer(diary):
     assert diary.run(gpu_host(*nics(3, driver=""), others=[])) == "no-driver"
-    assert (diary.run(gpu_host(*nics(2), Nic(infiniband=True, link_up=False), others=[])), diary.slots) == (
-        "ok",
-        [1, 2],
-    )
+    with_storage = gpu_host(*nics(2), Nic(infiniband=True, link_up=False), others=[])
+    assert (diary.run(with_storage), diary.slots) == ("ok", [1, 2])
 
 
 def test_a_silent_port_still_has_its_last_switch(diary):

@@ -21,7 +21,7 @@ CLASSES = {
     "second": {"also-fit": IS_OK},
 }
 SHORT = {"card-unresponsive", "too-few-cards"}
-STEPS, SEEDS = 70, range(int(__import__("os").environ.get("N", 40)))
+STEPS, SEEDS = 70, range(40)
 
 
 def rules_out(fault, name):
@@ -88,7 +88,7 @@ class Story:
 
     def check_ok(self, reading):
         hardware = reading.hardware
-        assert not (hardware.link_down or hardware.no_driver), "ok from a reading that shows a fault"
+        assert (hardware.link_down, hardware.no_driver) == (False, False), "ok from a reading that shows a fault"
         assert not (hardware.card_gone and self.cards_are_known), "ok with a card gone"
         assert reading.time >= self.last_fault_read, "ok from an older reading"
         assert not self.is_unresponsive, "ok from a reading that could not see the fault"

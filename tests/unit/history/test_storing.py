@@ -64,7 +64,7 @@ def test_it_goes_with_the_last_owner_and_each_takes_its_expectations_along(diary
     host = Host("h", cards(2))
     diary.run(host, "a", classes=CLASSES, expected_count=3)
     assert diary.run(host, "b") == diary.run(host, "b", expected_count=3) == "too-few-cards"
-    with pytest.raises(AinicError, match="owner b expects ainic_expected_count=2, but the owner a expects .*count=3"):
+    with pytest.raises(AinicError, match=r"owner b expects ainic_expected_count=2, but the owner a expects .*count=3"):
         diary.run(host, "b", expected_count=2)
     diary.remove("a")
     assert (diary.history["expectations"], diary.history["gates"], len(diary.history["cards"])) == (None, {}, 2)
@@ -83,11 +83,8 @@ def test_one_that_cannot_be_read_is_reported_and_kept_and_only_faults_are_writte
     for some in ([Card(), Card(link_up=False)], cards(2)):
         diary.run(Host("h", some), classes=CLASSES)
         assert cause in diary.result["error"]
-        assert (diary.state.labels[HEALTH], FIT in diary.state.labels, diary.state.history) == (
-            "link-down",
-            False,
-            stored,
-        )
+        assert (diary.state.labels[HEALTH], FIT in diary.state.labels) == ("link-down", False)
+        assert diary.state.history == stored
     assert (diary.run(Host("h", cards(2)), accept=True), diary.result["error"]) == ("ok", None)
     assert diary.history["version"] == 1
 
