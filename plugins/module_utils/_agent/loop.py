@@ -76,10 +76,19 @@ class Agent:
             self._watch.refresh()
         self._take_handover()
         with contextlib.suppress(HostError):
-            plan = self._plan_for(self._store.state)
-            if time.monotonic() >= self._retry_at:
-                self._publish_or_pause(None if self._must_read else plan)
+            if not self._is_at_rest():
+                plan = self._plan_for(self._store.state)
+                if time.monotonic() >= self._retry_at:
+                    self._publish_or_pause(None if self._must_read else plan)
         self._save_state()
+
+    def _is_at_rest(self) -> bool:
+        """With the same facts and nothing that waits for its time, the judge would only say the same again."""
+        if self._must_read or self._false_since or not self._assessment or self._assessment["faults"]:
+            return False
+        judged = self._facts
+        self._read_host()
+        return self._facts is judged
 
     def _take_handover(self) -> None:
         """Not before the first look at the stored history, which would replace what is handed over."""
