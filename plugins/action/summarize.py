@@ -20,7 +20,8 @@ class ActionModule(HiddenStep):
     _requires_connection = False
 
     def perform(self) -> Untyped:
-        batch, settled = self.earlier("ainic_batch"), self.earlier("ainic_settled")
+        batch = self.earlier("ainic_batch")
+        settled = self.earlier("ainic_settled")
         outcomes: dict[str, Outcome] = json.loads(settled["outcomes"])
         clusters: list[ClusterOutcome] = json.loads(settled["clusters"])
         for host in json.loads(settled["updated_on_host"]):

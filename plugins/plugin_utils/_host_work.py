@@ -33,7 +33,8 @@ def agent_problem(facts: Facts, installed: Installed, wanted: bool | None) -> st
 
 def plan_hosts(outcomes: dict[str, Outcome], batch: Batch) -> tuple[dict[str, HostJob], list[Stake]]:
     """Give each host with no Node a result. Return the jobs of the hosts that have work."""
-    reports, now = reads_of(outcomes), time.time()
+    reports = reads_of(outcomes)
+    now = time.time()
     cases = {}
     for host, report in reports.items():
         try:

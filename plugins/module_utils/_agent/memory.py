@@ -26,7 +26,8 @@ class Memory:
 
     def notice(self, stored: str) -> None:
         """If a run has ended a flapping, as by ainic_accept_hardware, the same drops must not start it again."""
-        before, after = readable_history(self.stored), readable_history(stored)
+        before = readable_history(self.stored)
+        after = readable_history(stored)
         if before and after and _flapping(before) - _flapping(after):
             self.drops.forget()
 

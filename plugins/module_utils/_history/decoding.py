@@ -13,7 +13,8 @@ Decoder = Callable[[Any], Any]
 
 @functools.cache
 def decoder_for(kind: Any) -> Decoder:
-    origin, arguments = get_origin(kind), get_args(kind)
+    origin = get_origin(kind)
+    arguments = get_args(kind)
     if origin is Union:
         present = decoder_for(arguments[0])
         return lambda value: None if value is None else present(value)

@@ -76,7 +76,8 @@ def _shows_its_ports(known: KnownCard, card: Card) -> bool:
 
 def as_known(card: Card, known: KnownCard | None) -> KnownCard:
     """What could not be read stays as it was."""
-    before, ports = known_ports(known, card), card["ports"] or []
+    before = known_ports(known, card)
+    ports = card["ports"] or []
     if before and len(before) != len(ports):
         learned = before
     else:

@@ -38,7 +38,8 @@ class Tally:
 
     def is_suspect(self, owner: str, key: str, variables_loaded: bool) -> bool:
         """Variables that failed to load look just like a label that is no longer asked for, so this rule is tight."""
-        losers, holders = self.count("unasked", owner, key), self.count("has", owner, key)
+        losers = self.count("unasked", owner, key)
+        holders = self.count("has", owner, key)
         if losers == 1 and (variables_loaded or holders > losers + self.count("false", owner, key)):
             return False
         return losers * SHARE > holders

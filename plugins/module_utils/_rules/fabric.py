@@ -162,7 +162,8 @@ def _fits_in(card: Card, kept: list[Card]) -> bool:
 
 def _outdoes(group: list[Card], had: list[KnownCard]) -> bool:
     """It is larger or faster, and no weaker in all. One fast storage card does not outdo eight."""
-    mbps, had_mbps = _mbps(group), _best_mbps(had)
+    mbps = _mbps(group)
+    had_mbps = _best_mbps(had)
     if mbps and len(group) * mbps < len(had) * had_mbps:
         return False
     is_faster = bool(had_mbps) and mbps > had_mbps

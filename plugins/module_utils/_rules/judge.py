@@ -123,7 +123,8 @@ def _with_orders(earlier: History | None, facts: Facts, policy: Policy, writer: 
     """The agent gives no orders. It goes by its settings only where there is no history."""
     if writer.is_agent and earlier:
         return earlier
-    history, stated = earlier or NO_HISTORY, stated_in(policy, writer.owner)
+    history = earlier or NO_HISTORY
+    stated = stated_in(policy, writer.owner)
     if writer.accepts_hardware:
         history = accepting_hardware(history, facts["read_at"]["sysfs"])
     if writer.expectations == "stated":
