@@ -147,6 +147,21 @@ def test_accepting_and_new_expectations_reach_the_agent(running, output):
     assert health(running) == "too-few-cards"
 
 
+def test_expectations_that_change_no_label_reach_an_agent_that_publishes_elsewhere(running):
+    running.run({**RULES, "expected_count": 2}, output=None)
+    running.change(card_gone=True)
+    running.wait(60)
+    assert set(running.writes) == {"ok"}
+
+
+def test_the_old_agent_knows_what_a_changed_class_needs(running):
+    running.run(policy({"fit": [requirement("gpu.count", "Exists")]}))
+    next(running.start_run(RULES))
+    running.change(link_down=True)
+    running.tick()
+    assert (health(running), FIT in running.nodes.labels()) == ("link-down", False)
+
+
 def test_a_fault_that_comes_back_after_it_was_accepted_is_written_at_once(running):
     break_and_mend(running, link_down=True)
     next(running.start_run(RULES, accepts_hardware=True))
