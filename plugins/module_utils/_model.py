@@ -18,18 +18,28 @@ NICCTL: Source = "nicctl"
 
 
 class Neighbour(TypedDict):
+    # Its name, or its chassis ID if the name does not tell it from others.
     switch: str
     port: str | None
+    chassis: str | None
 
 
 class Port(TypedDict):
     name: str | None
+    # The configured one where that is known, else the running one.
     speed: str | None
+    configured_speed: str | None
+    running_speed: str | None
     link_up: bool | None
     link_source: Source
     interface: str | None
     # Its interface is in another network namespace.
     held_by_pod: bool
+    switched_off: bool
+    in_bond: bool
+    # Whether a RoCE port that is up has a routable address on the host.
+    has_address: bool | None
+    mtu: int | None
     mac: str | None
     neighbour: Neighbour | None
 
@@ -41,6 +51,20 @@ class PcieLink(TypedDict):
     max_width: int
     slot_speed_gts: float | None
     slot_width: int | None
+
+
+class PcieHop(TypedDict):
+    """One link between a device and the CPU."""
+
+    speed_gts: float | None
+    width: int | None
+    # What both its ends can do.
+    max_speed_gts: float | None
+    max_width: int | None
+
+
+# What shows that a card does not answer. "" if it does.
+Silence = Literal["", "all-ones", "no-device", "nicctl"]
 
 
 class Card(TypedDict):
@@ -65,8 +89,23 @@ class Card(TypedDict):
     driver_version: str | None
     vf_count: int
     rdma_devices: list[str] | None
+    rdma_in_pod: bool
+    # Whether a job can open each of them.
+    has_uverbs: bool | None
     numa_node: int | None
     pcie_link: PcieLink | None
+    # Its own link first. Empty if it has none to judge.
+    pcie_path: list[PcieHop]
+    silence: Silence
+
+
+class Gpu(TypedDict):
+    pci_address: str
+    vendor: str
+    model: str
+    driver_name: str | None
+    reads_all_ones: bool
+    pcie_path: list[PcieHop]
 
 
 class Identity(TypedDict):
@@ -96,7 +135,7 @@ class ReadAt(TypedDict):
 class Facts(TypedDict):
     # AMD's AI NICs.
     cards: list[Card]
-    # On the PCI bus, but left out by nicctl.
+    # On the PCI bus, but silent.
     unresponsive_cards: list[Card]
     # Pensando devices that may or may not be AI NICs.
     unidentified_count: int
@@ -105,6 +144,7 @@ class Facts(TypedDict):
     plain_nics: list[Card]
     # The addresses of the cards that nicctl told of.
     answered_cards: list[str]
+    gpus: list[Gpu] | None
     read_at: ReadAt
     virtual_machine: bool
     identity: Identity
@@ -214,7 +254,11 @@ class Assessment(TypedDict):
     barred_from: list[str]
     health: str | None
     faults: list[Fault]
+    gpu_health: str | None
+    gpu_faults: list[Fault]
     ignored_faults: list[Fault]
+    # PCIe links that are below their best by design.
+    wiring_notes: list[Fault]
     notes: list[str]
     # Their PCI addresses.
     fabric_cards: list[str]
@@ -324,6 +368,8 @@ class Terms(TypedDict):
     held_false: list[str]
     pinned: list[str]
     expectations: WhichExpectations
+    # As chosen among the hosts around it. None leaves it to the history.
+    leaf_group: str | None
 
 
 class Change(TypedDict):

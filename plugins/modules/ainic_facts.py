@@ -66,7 +66,16 @@ ansible_facts:
         cards:
           description:
             - The AI NICs, in the order of their PCI addresses. In a VM, each function is a card.
-            - C(speed) is the configured speed. C(profile) and C(driver_name) are empty if the card has none.
+            - C(profile) and C(driver_name) are empty if the card has none.
+            - A port's C(speed) is its C(configured_speed), which only C(nicctl) knows, or else its C(running_speed).
+            - C(link_source) is V(nicctl) where that, and not the kernel, gave C(link_up).
+            - C(held_by_pod) says that the interface is in a pod, and C(switched_off) that it was set down.
+            - C(has_address) says whether a RoCE port that is up has a routable address on the host, its bond or a VLAN.
+            - C(rdma_devices) is V(null) while C(rdma_in_pod). C(has_uverbs) says whether a job can open them.
+            - C(pcie_path) has the card's link and then each further one up to the CPU, with what both its ends can do.
+              It is empty for a card that has no link of its own or sleeps.
+            - C(silence) is empty, or says what shows that the card does not answer, as V(all-ones) in its PCI
+              configuration, V(no-device) below its driver, or V(nicctl).
           type: list
           elements: dict
           sample:
@@ -87,25 +96,35 @@ ansible_facts:
               ports:
                 - name: eth1/1
                   speed: 400G
+                  configured_speed: 400G
+                  running_speed: 400G
                   link_up: true
                   link_source: sysfs
                   interface: benic1
                   held_by_pod: false
+                  switched_off: false
+                  in_bond: false
+                  has_address: true
+                  mtu: 9000
                   mac: "02:00:00:00:00:01"
-                  neighbour: {switch: leaf1, port: swp3}
+                  neighbour: {switch: leaf1, port: swp3, chassis: "02:00:00:00:01:01"}
               driver_name: ionic
               driver_version: 25.06.4.001
               vf_count: 1
               rdma_devices: [ionic_0]
+              rdma_in_pod: false
+              has_uverbs: true
               numa_node: 0
+              silence: ""
+              pcie_path: [{speed_gts: 32.0, width: 16, max_speed_gts: 32.0, max_width: 16}]
               pcie_link:
                 {speed_gts: 32.0, width: 16, max_speed_gts: 32.0, max_width: 16, slot_speed_gts: 32.0, slot_width: 16}
         unresponsive_cards:
-          description: The AI NICs that the PCI bus shows and C(nicctl) omits, as far as sysfs knows them.
+          description: The AI NICs that have a C(silence), as far as sysfs knows them.
           type: list
           elements: dict
         other_rdma_nics:
-          description: Every other RDMA NIC, with the fields of C(cards). C(speed) is that of the live link.
+          description: Every other RDMA NIC but the bridge to an HGX board's NVSwitches, with the fields of C(cards).
           type: list
           elements: dict
         plain_nics:
@@ -113,6 +132,18 @@ ansible_facts:
           type: list
           elements: dict
           version_added: 3.0.0
+        gpus:
+          description: The GPUs. One that C(reads_all_ones) has fallen off the bus, and is not in C(hardware).
+          type: list
+          elements: dict
+          version_added: 3.0.0
+          sample:
+            - pci_address: "0000:05:00.0"
+              vendor: amd
+              model: mi300x
+              driver_name: amdgpu
+              reads_all_ones: false
+              pcie_path: [{speed_gts: 32.0, width: 16, max_speed_gts: 32.0, max_width: 16}]
         answered_cards:
           description: The PCI addresses of the cards that C(nicctl) told of.
           type: list

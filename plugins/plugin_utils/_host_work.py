@@ -8,7 +8,7 @@ from ..module_utils._agent.install import has_changed
 from ..module_utils._agent.orders import handover_for, is_carried_out, keeping_held, with_expectations_in_force
 from ..module_utils._errors import AinicError
 from ..module_utils._model import AgentOrder, Batch, Brief, Facts, HostJob, HostUpdate, Installed, NodeResult, Stake
-from ..module_utils._publish.batch import Case, plan_batch
+from ..module_utils._publish.batch import Case, choose_leaf_groups, plan_batch
 from ..module_utils._publish.briefs import state_on_host, unpack
 from ..module_utils._publish.drafts import assess_alone
 from ..module_utils._publish.nfd_file import format_nfd_file, parse_nfd_files
@@ -42,6 +42,7 @@ def plan_hosts(outcomes: dict[str, Outcome], batch: Batch) -> tuple[dict[str, Ho
                 cases[host] = Case.of(report["request"], state, now)
         except AinicError as error:
             outcomes[host]["result"] = unplanned_result(None, str(error))
+    choose_leaf_groups(list(cases.values()), ())
     # The same rules hold back a removal here as on a Node.
     stakes = plan_batch(list(cases.values()), batch)
 

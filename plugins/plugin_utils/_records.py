@@ -117,6 +117,7 @@ class HostResult(TypedDict):
     labels: dict[str, str]
     classes: list[str]
     health: str | None
+    gpu_health: str | None
     changes: dict[str, Change]
     error: str | None
     unreachable: bool
@@ -170,6 +171,7 @@ def host_result(outcome: Outcome | None, error: str | None = None) -> HostResult
         "labels": read["labels"] if read else {},
         "classes": [name for name, verdict in read["classes"].items() if verdict["member"]] if read else [],
         "health": read["health"] if read else None,
+        "gpu_health": read["gpu_health"] if read else None,
         "changes": result["changes"] if result else {},
         "error": error,
         "unreachable": bool(report and report["status"] == "failed" and report["kind"] == "unreachable"),

@@ -40,9 +40,14 @@ def main():
 
         print("\n$ ansible-playbook -i inventory nicfleet.ainic.label_nics")
         print(controller.run(env={"ANSIBLE_DISPLAY_SKIPPED_HOSTS": "false"}).output)
+        print("# A GPU of gpu-a5 falls off the bus.\n$ ansible-playbook -i inventory nicfleet.ainic.label_nics")
+        hosts[4].gpus = 7
+        hosts[4].build()
+        print(*controller.run().summary, "", sep="\n")
         columns = [f"fabric.nicfleet/{name}" for name in ("model", "count", "leaf-group", "health")]
         for arguments in (
             ["get", "nodes", "-L", ",".join([*columns, "class.nicfleet/training", "rack"])],
+            ["get", "nodes", "-L", "gpu.nicfleet/count,gpu.nicfleet/health"],
             ["get", "nodes", "-l", "class.nicfleet/training=true"],
             ["label", "node", "gpu-a1", "--list"],
         ):

@@ -3,15 +3,16 @@
 
 def fabric_labels(count, vendor, model, firmware_version, **changes):
     values = {"count": str(count), "vendor": vendor, "model": model, "firmware_version": firmware_version}
-    values.update({"link_layer": "ethernet", "port_speed_mbps": "400000", "health": "ok", **changes})
+    values.update({"link_layer": "ethernet", "port_speed_mbps": "400000", "mtu": "9000", "health": "ok", **changes})
     return {f"fabric.nicfleet/{name.replace('_', '-')}": value for name, value in values.items() if value is not None}
 
 
-def gpu_labels(count, vendor="amd", model="mi300x"):
-    return {"gpu.nicfleet/count": str(count), "gpu.nicfleet/vendor": vendor, "gpu.nicfleet/model": model}
+def gpu_labels(count, vendor="amd", model="mi300x", health="ok"):
+    values = {"count": str(count), "vendor": vendor, "model": model, "health": health}
+    return {f"gpu.nicfleet/{name}": value for name, value in values.items()}
 
 
-def pollara_labels(count, domain="amd.com", health="ok", **changes):
+def pollara_labels(count, domain="amd.com", health="ok", mtu="9000", **changes):
     """The labels of `count` default cards. Name a change with _ for -; None leaves the label out."""
     values = {
         "count": str(count),
@@ -30,7 +31,7 @@ def pollara_labels(count, domain="amd.com", health="ok", **changes):
     labels = {f"{domain}/nic.{name}": value for name, value in values.items()}
     labels.update({f"{domain}/{name}": values[name] for name in ("driver-name", "driver-version")})
     shared = {name.replace("-", "_"): values[name] for name in ("firmware-version", "port-speed-mbps")}
-    labels.update(fabric_labels(count, "amd", "pollara-1q400p", health=health, **shared))
+    labels.update(fabric_labels(count, "amd", "pollara-1q400p", health=health, mtu=mtu, **shared))
     return {key: value for key, value in labels.items() if value is not None}
 
 

@@ -11,11 +11,14 @@ from pathlib import Path
 
 from plugins.module_utils._sources.discovery import discover
 
+from . import kernel
+from .kernel import Gpu
 from .pollara import Card, build_card, build_nicctl, cards, dpu, other_model
 from .rdma_nics import build_nic
 
-__all__ = ["KERNEL", "NFD_FILE", "Card", "Host", "cards", "dpu", "other_model"]
+__all__ = ["KERNEL", "NFD_FILE", "Card", "Gpu", "Host", "cards", "dpu", "other_model"]
 
+VIRTUAL_FUNCTIONS = [("1dd8", "1003"), ("15b3", "101e")]
 KERNEL = "6.8.0-45-generic"
 NFD_FILE = "etc/kubernetes/node-feature-discovery/features.d/nicfleet-ainic"
 
@@ -28,13 +31,17 @@ class Host:
     # Those of other vendors.
     nics: list = field(default_factory=list)
     vm: bool = False
+    # It has no flag that tells a guest.
+    arm64: bool = False
+    has_link_files: bool = True
     has_nicctl: bool = True
     # Shell code that answers a query ("card", "port" or "card profile") in place of the reply in $reply.
     nicctl: dict = field(default_factory=dict)
     lldpcli: str = ""
     driver_version: str = "25.06.4.001"
     hostname: str = ""
-    gpus: int = 0
+    # How many sound ones, or a list.
+    gpus: int | list = 0
     gpu_id: str = "1002:74a1"
     memory_kb: int = 1056467812
     # The agent's clock. It stands still until a test moves it.
@@ -92,32 +99,22 @@ class Host:
             ("class", pci_class),
         ):
             self.write(f"{path}/{name}", f"0x{value}")
+        # A virtual function's IDs read as all ones there.
+        ids = "ffffffff" if (vendor, device) in VIRTUAL_FUNCTIONS else vendor[2:] + vendor[:2] + device[2:] + device[:2]
+        self.write(f"{path}/config", bytes.fromhex(ids).ljust(64, b"\0"))
+        self.write(f"{path}/power/runtime_status", "active")
         self.link(f"sys/bus/pci/devices/{address}", path)
         return path
 
-    def slot(self, index, bridge, top, card):
+    def slot(self, index):
         self.write(f"sys/bus/pci/slots/{index + 1}/address", self.address(index, rest="00"))
-        for prefix, speed, width in (
-            (f"{top}/current", card.pcie_speed, card.pcie_width),
-            (f"{top}/max", 32, 16),
-            (f"{bridge}/max", card.slot_speed, card.slot_width),
-        ):
-            self.write(f"{prefix}_link_speed", f"{speed}.0 GT/s PCIe")
-            self.write(f"{prefix}_link_width", width)
 
-    def interface(self, function, name, card, port, mbps):
-        files = {"operstate": "up", "speed": mbps} if card.is_up(port) else {"operstate": "down", "speed": -1}
-        for file, text in {
-            **files,
-            "carrier_down_count": card.drops,
-            "type": 1,
-            "address": "02:00:00:00:00:01",
-        }.items():
-            self.write(f"{function}/net/{name}/{file}", text)
-        if card.switch and card.is_up(port):
-            chassis = {"id": [{"type": "mac", "value": "02:00:00:00:01:01"}], "name": [{"value": card.switch}]}
-            far_end = {"id": [{"type": "ifname", "value": f"swp-{self.name}"}]}
-            self._neighbours.append({"name": name, "chassis": [chassis], "port": [far_end]})
+    def hear(self, interface, switch, chassis_id=""):
+        """Each switch has a chassis ID of its own, unless one is given."""
+        chassis_id = chassis_id or "02:" + uuid.uuid5(uuid.NAMESPACE_DNS, switch).bytes[:5].hex(":")
+        chassis = {"id": [{"type": "mac", "value": chassis_id}], "name": [{"value": switch}]}
+        far_end = {"id": [{"type": "ifname", "value": f"swp-{self.name}"}]}
+        self._neighbours.append({"name": interface, "chassis": [chassis], "port": [far_end]})
 
     def disk(self, name, gigabytes, parent="pci0000:00", removable=0):
         path = f"sys/devices/{parent}/block/{name}"
@@ -137,8 +134,9 @@ class Host:
 
     def _build_machine(self):
         identity = self.identity()
-        flags = "fpu sse2 hypervisor" if self.vm else "fpu sse2 svm"
-        self.write("proc/cpuinfo", "".join(f"processor\t: {n}\nflags\t\t: {flags}\n\n" for n in range(64)))
+        flags = "flags\t\t: fpu sse2 " + ("hypervisor" if self.vm else "svm")
+        flags = "Features\t: fp asimd" if self.arm64 else flags
+        self.write("proc/cpuinfo", "".join(f"processor\t: {n}\n{flags}\n\n" for n in range(64)))
         self.write("proc/meminfo", f"MemTotal:       {self.memory_kb} kB")
         self.write("proc/uptime", f"{self.uptime} 0")
         self.write("proc/sys/kernel/osrelease", KERNEL)
@@ -150,10 +148,12 @@ class Host:
         self.disk("nvme1n1", 3840)
         self.disk("loop0", 10, parent="virtual")
         self.pci_function("sys/devices/pci0000:00", "0000:00:02.0", "1a03", "2000", pci_class="030000")
-        for gpu in range(self.gpus):
-            self.pci_function(
-                "sys/devices/pci0002:00", f"0002:{gpu + 1:02x}:00.0", *self.gpu_id.split(":"), pci_class="120000"
-            )
+        for number, gpu in enumerate(self.gpus if isinstance(self.gpus, list) else [Gpu()] * self.gpus):
+            bridge = kernel.bridges_above(self, "0002", number, gpu)
+            path = self.pci_function(bridge, f"0002:{number + 1:02x}:00.0", *self.gpu_id.split(":"), pci_class="120000")
+            kernel.link_files(self, bridge, path, gpu)
+            kernel.bind(self, path, gpu.driver)
+            kernel.set_state(self, path, gpu)
 
     @staticmethod
     def address(index, offset=0, rest="00.0"):

@@ -20,8 +20,8 @@ from plugins.module_utils._publish.briefs import pack
 from plugins.module_utils._publish.sync import empty_result, sync
 from plugins.module_utils._rules.desired import given_labels, plain_request
 from plugins.module_utils._sources.discovery import NOT_ASKED, ask_devices, read_facts, scan_bus
+from plugins.module_utils._sources.glance import Glance
 from plugins.module_utils._sources.installed import HANDOVER_FILE, STATE_FILE
-from plugins.module_utils._sources.sysfs import Glance
 from plugins.plugin_utils._host_work import plan_hosts
 
 from .hosts import Card, Host
@@ -101,7 +101,7 @@ class Nodes:
         return self.items[name]["metadata"]["annotations"]
 
     def condition(self):
-        return self.items[NAME]["status"].get("conditions", [{}])[0]
+        return next(entry for entry in self.items[NAME]["status"]["conditions"] if entry["type"] == "FabricHealthy")
 
     def send(self, reading, method, path, _headers, body):
         name = path.partition("?")[0].removeprefix("/api/v1/nodes").removesuffix("/status").strip("/")
@@ -122,7 +122,8 @@ class Nodes:
             merged = {**node["metadata"][field], **patch["metadata"][field]}
             node["metadata"][field] = {key: value for key, value in merged.items() if value is not None}
         for condition in patch.get("status", {}).get("conditions", []):
-            node["status"]["conditions"] = [] if "$patch" in condition else [condition]
+            others = [entry for entry in node["status"].get("conditions", []) if entry["type"] != condition["type"]]
+            node["status"]["conditions"] = others + ([] if "$patch" in condition else [condition])
         self.touch(name)
         self.on_write(name, before, self.labels(name), reading)
         return True

@@ -5,39 +5,60 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 
-# Its vendor, device, subsystem and class.
-ROOT_PORT = ("1022", "14ab", "0000", "060400")
+from . import kernel
 
 
 @dataclass
-class Card:
+class Card(kernel.Device):
     sku: str = "POLLARA-1Q400P"
     product: str = "POLLARA 1x400G QSFP112"
     firmware: str = "1.117.5-a-56"
     profile: str = "pf1_vf1"
     speeds: tuple = ("400G",)
-    # For all ports, or for each.
+    # These may hold a value for each port too.
     link_up: bool | tuple = True
+    held_by_pod: bool | tuple = False
+    switched_off: bool | tuple = False
+    # What lldpd hears.
+    switch: str | tuple = ""
+    # What its links run at, if that is not what they are set to.
+    running: str | tuple = ""
+    chassis: str = ""
     drops: int = 1
-    held_by_pod: bool = False
+    mtu: int = 9000
+    # "ipv4" or "ipv6", perhaps with " on a VLAN" or " on a pod".
+    address: str = "ipv4"
+    bonded: bool = False
+    # A pod that holds it takes the RDMA device too.
+    exclusive: bool = False
     subsystem: str = "5201"
     driver: str = "ionic"
+    # Its driver stays bound, and has removed its devices.
+    crashed: bool = False
     vfs: int = 0
     rdma: bool = True
+    uverbs: bool = True
+    guid: str = ""
+    # False where these see a dead link that the interface does not.
+    rdma_up: bool = True
+    nicctl_up: bool = True
     vpd: bool = True
-    pcie_width: int = 16
-    pcie_speed: int = 32
-    slot_width: int = 16
-    slot_speed: int = 32
     # The second known layout has all functions below one downstream port.
     single_bridge: bool = False
+    # A guest has the card itself, not a virtual function.
+    passed_whole: bool = False
     listed: bool = True
     serial: str = ""
-    # What lldpd hears on each of its ports.
-    switch: str = ""
 
     def is_up(self, port):
-        return self.link_up[port] if isinstance(self.link_up, tuple) else self.link_up
+        return kernel.of_port(self.link_up, port)
+
+    def mbps(self, port):
+        return int((kernel.of_port(self.running, port) or self.speeds[port]).replace("G", "000"))
+
+    @property
+    def has_devices(self):
+        return self.driver not in ("", "vfio-pci") and not self.crashed
 
 
 def cards(count, **fields):
@@ -54,14 +75,18 @@ def other_model(**fields):
     )
 
 
-def vpd_bytes(product, sku, serial):
+def vpd_bytes(product, sku, serial, vendor_data=""):
     def tagged(tag, body):
         return bytes([tag]) + len(body).to_bytes(2, "little") + body
 
-    keywords = b"".join(
-        name + bytes([len(value)]) + value
-        for name, value in ((b"V0", b"PN\x03SN"), (b"PN", sku.encode()), (b"SN", serial.encode()), (b"RV", b"\0"))
-    )
+    fields = {
+        b"V0": b"PN\x03SN",
+        b"PN": sku.encode(),
+        b"SN": serial.encode(),
+        b"VA": vendor_data.encode(),
+        b"RV": b"\0",
+    }
+    keywords = b"".join(name + bytes([len(value)]) + value for name, value in fields.items())
     return tagged(0x82, product.encode()) + tagged(0x90, keywords) + b"\x78"
 
 
@@ -69,13 +94,20 @@ def build_card(host, index, card):
     def function(parent, offset, rest, device, subsystem="0000"):
         return host.pci_function(parent, host.address(index, offset, rest), "1dd8", device, subsystem)
 
+    if host.vm and card.passed_whole:
+        for port in range(len(card.speeds)):
+            path = function("sys/devices/pci0000:00", 0, f"00.{port}", "1002", card.subsystem)
+            _build_port(host, index, port, card, path)
+        return
     if host.vm:
         _build_port(host, index, 0, card, function("sys/devices/pci0000:00", 0, "00.0", "1003", card.subsystem))
         return
-    root_port = host.pci_function("sys/devices/pci0000:00", host.address(index, -1, "01.1"), *ROOT_PORT)
+    root_port = kernel.bridges_above(host, "0000", index, card)
     top = function(root_port, 0, "00.0", "0008")
     host.write(f"{top}/numa_node", index // 4)
-    host.slot(index, root_port, top, card)
+    host.slot(index)
+    kernel.link_files(host, root_port, top, card)
+    kernel.set_state(host, top, card)
     bridge = function(top, 1, "00.0", "1001")
     function(bridge, 2, "00.0", "1012")
     function(bridge, 2, "00.1", "100f")
@@ -89,8 +121,8 @@ def build_card(host, index, card):
 def _build_port(host, index, port, card, path):
     if card.vpd:
         host.write(f"{path}/vpd", vpd_bytes(card.product, card.sku, card.serial or f"SIM{index:08}"))
-    if card.driver:
-        host.link(f"{path}/driver", f"sys/bus/pci/drivers/{card.driver}")
+    kernel.bind(host, path, card.driver)
+    kernel.set_state(host, path, card)
     if card.driver != "ionic":
         return
     if not (host.root / "sys/module/ionic").exists():
@@ -98,20 +130,15 @@ def _build_port(host, index, port, card, path):
         host.write("sys/module/ionic/taint", "OE" if host.driver_version else "")
         if host.driver_version:
             host.write("sys/module/ionic/version", host.driver_version)
-    if card.rdma:
-        host.write("sys/module/ionic_rdma/taint", "OE")
-    if card.held_by_pod:
-        (host.root / path / "net").mkdir()
-        return
-    host.interface(path, f"benic{index}p{port}", card, port, card.speeds[port].replace("G", "000"))
-    if card.rdma:
-        host.write(f"{path}/infiniband/rocep{index}s{port}/fw_ver", card.firmware)
+    if card.has_devices:
+        kernel.interface(host, path, f"benic{index}p{port}", card, port)
+        kernel.rdma_device(host, path, f"rocep{index}s{port}", card, [(port, f"benic{index}p{port}")])
 
 
 def build_nicctl(host):
     replies = {"card": [], "port": [], "card profile": []}
     for index, card in enumerate(host.cards):
-        if not card.listed:
+        if not card.listed or card.all_ones or card.crashed:
             continue
         card_id = {"id": f"53494d00-0000-0000-0000-{index:012}"}
         nameplate = {"product_name": card.product, "sku": card.sku, "serial_number": card.serial or f"SIM{index:08}"}
@@ -121,7 +148,10 @@ def build_nicctl(host):
         ports = [
             {
                 "spec": {"name": f"eth1/{port + 1}", "port_speed": speed, "admin_state": "UP"},
-                "status": {"operational_status": "UP" if card.is_up(port) else "DOWN", "port_speed": "NONE"},
+                "status": {
+                    "operational_status": "UP" if card.is_up(port) and card.nicctl_up else "DOWN",
+                    "port_speed": "NONE",
+                },
             }
             for port, speed in enumerate(card.speeds)
         ]

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from .pollara import ROOT_PORT, Card, vpd_bytes
+from . import kernel
+from .pollara import Card, vpd_bytes
 
 
 @dataclass
@@ -10,12 +11,16 @@ class Nic(Card):
     """A ConnectX-7 on Ethernet, unless told otherwise. Each port is a function."""
 
     pci_id: str = "15b3:1021"
+    subsystem: str = "0000"
+    pci_class: str = "020000"
     sku: str = "SIM-CX7"
     firmware: str = "28.41.1000"
     driver: str = "mlx5_core"
-    rdma_module: str = "mlx5_ib"
     infiniband: bool = False
-    bonded: bool = False
+    # All its ports are of one function.
+    one_function: bool = False
+    # More of its VPD.
+    vendor_data: str = ""
 
 
 def nics(count, make=Nic, **fields):
@@ -23,9 +28,7 @@ def nics(count, make=Nic, **fields):
 
 
 def broadcom(**fields):
-    return Nic(
-        **{"pci_id": "14e4:1760", "driver": "bnxt_en", "rdma_module": "bnxt_re", "firmware": "230.2.52.0", **fields}
-    )
+    return Nic(**{"pci_id": "14e4:1760", "driver": "bnxt_en", "firmware": "230.2.52.0", **fields})
 
 
 def front_end():
@@ -33,44 +36,60 @@ def front_end():
     return Nic(pci_id="15b3:101d", sku="SIM-CX6", speeds=("100G", "100G"), link_up=(True, False), firmware="22.1.1")
 
 
+def efa(**fields):
+    return Nic(**{"pci_id": "1d0f:efa1", "driver": "efa", "speeds": ("100G",), "vpd": False, "pcie_width": 0, **fields})
+
+
+def gaudi(**fields):
+    """An accelerator that is a NIC of three ports too."""
+    usual = {"pci_id": "1da3:1020", "pci_class": "120000", "driver": "habanalabs", "speeds": ("100G",) * 3}
+    return Nic(**{**usual, "one_function": True, **fields})
+
+
+def nvswitch_bridge(**fields):
+    usual = {"subsystem": "0087", "vendor_data": "MLX:MN=MLNX:SMDL=SW_MNG", "speeds": ("100G",) * 4}
+    return Nic(**{**usual, "infiniband": True, **fields})
+
+
 def build_nic(host, index, nic):
-    bridge = "sys/devices/pci0000:00"
-    if not host.vm:
-        bridge = host.pci_function(bridge, host.address(index, -1, "01.1"), *ROOT_PORT)
-    for port in range(len(nic.speeds)):
-        function = host.pci_function(bridge, host.address(index, 0, f"00.{port}"), *nic.pci_id.split(":"))
-        host.write(f"{function}/vpd", vpd_bytes("Simulated NIC", nic.sku, nic.serial or f"NIC{index:08}"))
-        if port == 0 and not host.vm:
-            host.slot(index, bridge, function, nic)
-        for vf in range(nic.vfs if port == 0 else 0):
+    bridge = "sys/devices/pci0000:00" if host.vm else kernel.bridges_above(host, "0000", index, nic)
+    ports = range(len(nic.speeds))
+    for number, own in enumerate([ports] if nic.one_function else [[port] for port in ports]):
+        address = host.address(index, 0, f"00.{number}")
+        function = host.pci_function(bridge, address, *nic.pci_id.split(":"), nic.subsystem, nic.pci_class)
+        if nic.vpd:
+            serial = nic.serial or f"NIC{index:08}"
+            host.write(f"{function}/vpd", vpd_bytes("Simulated NIC", nic.sku, serial, nic.vendor_data))
+        kernel.link_files(host, bridge, function, nic)
+        if number == 0 and not host.vm:
+            host.slot(index)
+        for vf in range(nic.vfs if number == 0 else 0):
             virtual = host.pci_function(bridge, host.address(index, 0, f"01.{vf}"), nic.pci_id[:4], "101e")
             host.link(f"{virtual}/physfn", function)
             host.write(f"{virtual}/infiniband/vf{index}_{vf}/fw_ver", nic.firmware)
-            host.write(f"{function}/net/a{index}v{vf}/phys_port_name", f"pf0vf{vf}")
-        if nic.driver:
-            host.link(f"{function}/driver", f"sys/bus/pci/drivers/{nic.driver}")
-        if nic.driver not in ("", "vfio-pci"):
-            _build_port(host, function, index, port, nic)
+            if nic.has_devices:
+                host.write(f"{function}/net/a{index}v{vf}/phys_port_name", f"pf0vf{vf}")
+        kernel.bind(host, function, nic.driver)
+        if nic.has_devices:
+            _build_devices(host, function, index, own, nic)
+        kernel.set_state(host, function, nic)
 
 
-def _build_port(host, function, index, port, nic):
-    if nic.rdma:
-        host.write(f"sys/module/{nic.rdma_module}/taint", "")
-    if nic.infiniband and nic.rdma:
-        host.write(f"{function}/net/ib{index}/operstate", "down")
-        host.write(f"{function}/net/ib{index}/type", 32)
-    if nic.held_by_pod:
-        (host.root / function / "infiniband").mkdir()
+def _build_devices(host, function, index, ports, nic):
+    name = f"mlx5_bond_{index}" if nic.bonded else f"rdma{index}p{ports[0]}"
+    if nic.infiniband or nic.driver == "efa":
+        if nic.infiniband and nic.rdma:
+            host.write(f"{function}/net/ib{index}/operstate", "down")
+            host.write(f"{function}/net/ib{index}/type", 32)
+        elif nic.infiniband:
+            (host.root / function / "net").mkdir()
+        layer = "InfiniBand" if nic.infiniband else "Unknown"
+        kernel.rdma_device(host, function, name, nic, [(port, None) for port in ports], layer)
         return
-    if not nic.infiniband:
-        host.interface(function, f"ens{index}f{port}", nic, port, nic.speeds[port].replace("G", "000"))
-    if nic.rdma and not (nic.bonded and port):
-        device = f"{function}/infiniband/{f'mlx5_bond_{index}' if nic.bonded else f'rdma{index}p{port}'}"
-        host.write(f"{device}/fw_ver", nic.firmware)
-        for name, text in {
-            "link_layer": "InfiniBand" if nic.infiniband else "Ethernet",
-            "state": "4: ACTIVE" if nic.is_up(port) else "1: DOWN",
-            "rate": f"{nic.speeds[port][:-1]} Gb/sec (4X NDR)" if nic.is_up(port) else "10 Gb/sec (4X SDR)",
-            "counters/link_downed": nic.drops,
-        }.items():
-            host.write(f"{device}/ports/1/{name}", text)
+    names = {port: f"ens{index}f{port}" for port in ports}
+    for port in ports:
+        kernel.interface(host, function, names[port], nic, port, f"p{port}" if nic.one_function else None)
+    if not nic.bonded:
+        kernel.rdma_device(host, function, name, nic, list(names.items()))
+    elif ports[0] == 0:
+        kernel.rdma_device(host, function, name, nic, [(0, f"bond{index}")])

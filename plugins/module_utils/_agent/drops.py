@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from .._history.standing import BOOT_SECONDS
 
 FLAP_DROPS, FLAP_SECONDS = 3, 600
+# A change of MTU or ring size drops the link of each port. This many such events in FLAP_SECONDS are forgiven.
+SHARED_SECONDS, MOST_FORGIVEN = 60, 3
+# Of each interface.
+KEPT_DROPS = 30
 # That of an InfiniBand port.
 COUNTER_LIMIT = 255
 
@@ -21,8 +27,8 @@ class Drops:
         for interface in counters.keys() & self._counters.keys():
             new = self._new_drops(self._counters[interface], counters[interface], interface in self._up - up)
             if new > 0 and now >= BOOT_SECONDS:
-                times = [*self.times.get(interface, []), *[now] * min(new, FLAP_DROPS)]
-                self.times = {**self.times, interface: times[-FLAP_DROPS:]}
+                recent = [time for time in self.times.get(interface, []) if now - time < 2 * FLAP_SECONDS]
+                self.times = {**self.times, interface: [*recent, *[now] * min(new, KEPT_DROPS)][-KEPT_DROPS:]}
         self._counters, self._up = counters, up
 
     @staticmethod
@@ -32,10 +38,25 @@ class Drops:
             return int(went_down)
         return after - before
 
-    def flapping(self, now: float) -> dict[str, float]:
-        """The interfaces that keep dropping, each with the time at which that is over."""
-        ends = {name: times[0] + FLAP_SECONDS for name, times in self.times.items() if len(times) == FLAP_DROPS}
+    def flapping(self, now: float, ports: Collection[str]) -> dict[str, float]:
+        """The interfaces that keep dropping, each with the time at which that is over. `ports` are the fabric's."""
+        counted = self._unforgiven(ports)
+        ends = {name: times[-FLAP_DROPS] + FLAP_SECONDS for name, times in counted.items() if len(times) >= FLAP_DROPS}
         return {name: end for name, end in ends.items() if now < end}
+
+    def _unforgiven(self, ports: Collection[str]) -> dict[str, list[float]]:
+        """Leave out the drops that at least two ports, and most, share."""
+        left = {name: list(times) for name, times in self.times.items()}
+        forgiven: list[float] = []
+        for start in sorted(time for name in ports for time in self.times.get(name, [])):
+            window = {name: [t for t in left.get(name, []) if start <= t <= start + SHARED_SECONDS] for name in ports}
+            sharing = {name: times[0] for name, times in window.items() if times}
+            is_shared = len(sharing) >= 2 and 2 * len(sharing) > len(ports)
+            if is_shared and sum(start - earlier < FLAP_SECONDS for earlier in forgiven) < MOST_FORGIVEN:
+                forgiven.append(start)
+                for name, time in sharing.items():
+                    left[name].remove(time)
+        return left
 
     def forget(self) -> None:
         self.times = {}

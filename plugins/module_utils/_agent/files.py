@@ -40,7 +40,7 @@ def as_state(stored: Any, settings: AgentSettings) -> AgentState:
     if "version" in stored:
         state: AgentState = stored
         return state
-    flapping_ends = max(Drops(stored["drops"]).flapping(0).values(), default=None)
+    flapping_ends = max(Drops(stored["drops"]).flapping(0, ()).values(), default=None)
     faults = [
         StandingFault(
             fault["kind"],

@@ -18,10 +18,9 @@ from .._publish.briefs import NOTHING_PUBLISHED
 from .._publish.nfd_file import FileStore, only_measured
 from .._publish.plan import Losses, Plan, State, find_losses, make_plan
 from .._publish.stores import publish
-from .._rules.catalog import HEALTH_LABEL
 from .._rules.classes import CLASS_DOMAIN
 from .._rules.desired import leaving_alone, plain_request
-from .._rules.fabric import rdma_nics
+from .._rules.faults import FAMILIES
 from .._rules.judge import Writer, judge
 from .._sources.installed import HANDOVER_FILE, STATE_FILE, read_json
 from .._sources.machine import read_identity, read_uptime
@@ -55,6 +54,8 @@ class Agent:
         self._facts: Facts | None = None
         self._assessment: Assessment | None = None
         self._false_since: dict[str, float] = {}
+        # For a fault or a move, whose time may be over at any tick.
+        self._is_waiting = True
         self._must_read = True
         # At a time of its own, so that a fleet that started together does not ask together.
         self._next_round = read_uptime(self._root) + random.uniform(0, ROUND_SECONDS)
@@ -84,7 +85,7 @@ class Agent:
 
     def _is_at_rest(self) -> bool:
         """With the same facts and nothing that waits for its time, the judge would only say the same again."""
-        if self._must_read or self._false_since or not self._assessment or self._assessment["faults"]:
+        if self._must_read or self._false_since or self._is_waiting:
             return False
         judged = self._facts
         self._read_host()
@@ -129,15 +130,16 @@ class Agent:
         uptime = facts["read_at"]["sysfs"]
         state = published or NOTHING_PUBLISHED._replace(history=memory.stored or "")
         past = Past(state.history, state.labels, state.boot_id, state.file_owners, memory.as_copy(owner))
-        writer = Writer(owner, is_agent=True, flapping=memory.drops.flapping(uptime))
+        writer = Writer(owner, is_agent=True, recent=memory.recent(uptime))
         judgement = judge(facts, self._settings["policy"], past, writer, time.time())
         self._report("history", judgement.error)
         if memory.has_relapsed(judgement.history):
             # A run may have accepted the host in between, and nothing else would make the agent look.
             self._must_read = True
         memory.keep(judgement.history, published.history if published else memory.stored)
-        if not self._assessment or self._assessment["faults"] != judgement.assessment["faults"]:
+        if not self._assessment or self._assessment["labels"] != judgement.assessment["labels"]:
             self._retry_at = 0
+        self._is_waiting = bool(judgement.history.faults or writer.recent.moving)
         self._assessment = judgement.assessment
         # Before any write, so that a crash cannot forget a fault that the Node already shows.
         self._save_state(touch=False)
@@ -156,8 +158,7 @@ class Agent:
             raise HostError(error) from None
         self._report("host", BLOCKED if self._watch.is_stuck else None)
         if facts is not self._facts:
-            ports = [port for card in rdma_nics(facts) for port in card["ports"] or []]
-            self._memory.drops.count(glance.drops, {p["interface"] or "" for p in ports if p["link_up"]}, uptime)
+            self._memory.watch_ports(facts, glance.drops, uptime)
         if facts["read_at"]["nicctl"] is not None:
             self._report("nicctl", facts["nicctl_error"])
         self._facts = facts
@@ -174,7 +175,7 @@ class Agent:
         self._false_since = {key: self._false_since.get(key, uptime) for key in losses.false | losses.urgent}
         classes = {key for key in self._false_since if key.startswith(f"{CLASS_DOMAIN}/")}
         overdue = {key for key, since in self._false_since.items() if uptime - since >= REMOVAL_SECONDS}
-        return frozenset(classes | overdue | losses.urgent.intersection([HEALTH_LABEL]))
+        return frozenset(classes | overdue | losses.urgent.intersection(family.label for family in FAMILIES))
 
     def _report(self, topic: str, error: object) -> None:
         """Log each new error, and its end, once."""

@@ -1,4 +1,4 @@
-"""What the agent keeps between two readings: its copy of the history, and the drops. It judges nothing."""
+"""What the agent keeps between two readings: its copy of the history, and what links have done. It judges nothing."""
 
 from __future__ import annotations
 
@@ -6,9 +6,12 @@ from .._history.orders import with_handover
 from .._history.recall import AgentCopy
 from .._history.records import History, Stamp
 from .._history.storing import format_history, readable_history
-from .._model import AgentState, Handover
+from .._model import AgentState, Facts, Handover
+from .._rules.fabric import rdma_nics
 from .._rules.faults import FaultKey, key_of
+from .._rules.survey import Recent
 from .drops import Drops
+from .moves import Moves
 
 
 class Memory:
@@ -17,6 +20,23 @@ class Memory:
         self.history = earlier["history"] if earlier else ""
         self.stored = earlier["stored_history"] if earlier else None
         self.drops = Drops(earlier["drops"] if earlier else {})
+        self._moves = Moves()
+
+    def watch_ports(self, facts: Facts, counters: dict[str, int | None], now: float) -> None:
+        cards = rdma_nics(facts)
+        self._moves.notice(cards, now)
+        moving = self._moves.moving(now)
+        ports = {(card["pci_address"], n): port for card in cards for n, port in enumerate(card["ports"] or [])}
+        # To switch a port off or to move it is no drop.
+        excused = {port["interface"] for place, port in ports.items() if port["switched_off"] or place in moving}
+        up = {port["interface"] or "" for port in ports.values() if port["link_up"]}
+        self.drops.count({name: count for name, count in counters.items() if name not in excused}, up, now)
+
+    def recent(self, now: float) -> Recent:
+        copy = readable_history(self.history)
+        cards = [card for card in copy.cards if not card.is_gone] if copy else []
+        ports = [port.interface for card in cards for port in card.ports if port.interface and port.was_up]
+        return Recent(self.drops.flapping(now, ports) if self.drops.times else None, self._moves.moving(now))
 
     def as_copy(self, owner: str) -> AgentCopy:
         return AgentCopy(owner, self.history, self.stored, ())

@@ -98,4 +98,4 @@ def handover_for(brief: Brief, owner: str, history_text: str | None) -> Handover
 
 
 def _orders(history: History, owner: str) -> object:
-    return history.expectations, history.pinned, history.gates.get(owner)
+    return history.expectations, history.pinned, history.leaf_group, history.gates.get(owner)

@@ -1,22 +1,21 @@
-"""The agent's own Node, which it reaches with the kubelet's credentials, and its condition there."""
+"""The agent's own Node, which it reaches with the kubelet's credentials, and its conditions there."""
 
 from __future__ import annotations
 
 import time
 
 from .._errors import AinicError, first_few
-from .._model import AgentSettings, Assessment
+from .._model import AgentSettings, Assessment, Fault
 from .._publish.api import Api, ApiError, Manifest
-from .._publish.matching import CONDITION, Node, NodeIndex, candidate_names
+from .._publish.matching import Node, NodeIndex, candidate_names
 from .._publish.nodes import NODES, as_conflict, as_patch, first_named
 from .._publish.plan import Plan, State, find_losses, make_plan
 from .._publish.stores import publish
 from .._rules.desired import given_labels, plain_request
-from .._rules.faults import FAULTS, OK
+from .._rules.faults import FABRIC, FAMILIES, FAULTS, OK, Family
 from .._sources.machine import read_identity
 from .kubelet import Kubelet
 
-DELETE_CONDITION = {"type": CONDITION, "$patch": "delete"}
 LONGEST_DETAIL = 500
 
 
@@ -43,11 +42,11 @@ class OwnNode:
         return self.state
 
     def write(self, plan: Plan) -> None:
-        """The labels and the condition go in one patch, if either differs."""
-        condition = self._condition_change(plan.assessment)
-        if not (plan.writes or condition):
+        """The labels and the conditions go in one patch, if any differs."""
+        conditions = [change for family in FAMILIES if (change := self._condition_change(family, plan.assessment))]
+        if not (plan.writes or conditions):
             return
-        patch = {**as_patch(self._node, plan), "status": {"conditions": [condition]} if condition else {}}
+        patch = {**as_patch(self._node, plan), "status": {"conditions": conditions} if conditions else {}}
         try:
             self._node = Node.of(Api(self._kubelet().send, 0).patch_status(f"{NODES}/{self._node.name}", patch))
         except ApiError as error:
@@ -57,12 +56,12 @@ class OwnNode:
     def _kubelet(self) -> Kubelet:
         return Kubelet(self._root, self._settings["kubeconfig"])
 
-    def _condition_change(self, assessment: Assessment | None) -> Manifest | None:
-        current = self._node.condition
-        has_no_fabric = assessment is not None and assessment["health"] == ""
-        if has_no_fabric or not self._keeps_condition:
-            return DELETE_CONDITION if current else None
-        wanted = _condition_for(assessment, current) if assessment else None
+    def _condition_change(self, family: Family, assessment: Assessment | None) -> Manifest | None:
+        current = self._node.conditions.get(family.condition)
+        health, faults = _of_family(family, assessment) if assessment else (None, [])
+        if health == "" or not self._keeps_condition:
+            return {"type": family.condition, "$patch": "delete"} if current else None
+        wanted = _condition_for(family, health, faults, current) if assessment else None
         if not wanted or (current and wanted.items() <= current.items()):
             return None
         now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
@@ -70,21 +69,32 @@ class OwnNode:
         return {**wanted, "lastHeartbeatTime": now, **({"lastTransitionTime": now} if is_transition else {})}
 
 
-def _condition_for(assessment: Assessment, current: dict[str, str] | None) -> dict[str, str] | None:
+def _of_family(family: Family, assessment: Assessment) -> tuple[str | None, list[Fault]]:
+    if family is FABRIC:
+        return assessment["health"], assessment["faults"]
+    return assessment["gpu_health"], assessment["gpu_faults"]
+
+
+def _condition_for(
+    family: Family, health: str | None, faults: list[Fault], current: dict[str, str] | None
+) -> dict[str, str] | None:
     """None leaves it alone. Like the label it stays while health is unknown, unless its fault is over."""
-    health, faults = assessment["health"], assessment["faults"]
     if faults:
         kind, detail = faults[0]["kind"], faults[0]["detail"]
         more = f" (and {len(faults) - 1} more)" if faults[1:] else ""
         status, reason = "False", kind.title().replace("-", "")
         message = f"{FAULTS[kind].text}: {detail}"[:LONGEST_DETAIL] + more
     elif health == OK:
-        status, reason, message = "True", "Ok", "The fabric has no fault"
+        status, reason, message = (
+            "True",
+            "Ok",
+            "The fabric has no fault" if family is FABRIC else "The GPUs have no fault",
+        )
     elif health is None and current and current.get("status") == "False":
-        status, reason, message = "Unknown", "Unreadable", "The fault is over, but not all of the fabric can be read"
+        status, reason, message = "Unknown", "Unreadable", "The fault is over, but not every device can be read"
     else:
         return None
-    return {"type": CONDITION, "status": status, "reason": reason, "message": message}
+    return {"type": family.condition, "status": status, "reason": reason, "message": message}
 
 
 def withdraw(node: OwnNode, owner: str, keys: list[str], everything: bool) -> None:

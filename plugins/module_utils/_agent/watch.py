@@ -8,7 +8,7 @@ import time
 from .._deadline import time_limit
 from .._model import DiscoveryOptions, Facts
 from .._sources.discovery import NOT_ASKED, SYSFS_SECONDS, Bus, ask_devices, read_facts, scan_bus
-from .._sources.sysfs import Glance, glance
+from .._sources.glance import Glance, Probes
 
 READ_SECONDS = 3
 BLOCKED = "Reading /sys and /proc does not finish. A device or its driver may hang"
@@ -18,6 +18,7 @@ class Watch:
     def __init__(self, options: DiscoveryOptions) -> None:
         self._options = options
         self._bus: Bus | None = None
+        self._probes: Probes
         self._seen: tuple[Glance, int] | None = None
         # Questions are numbered, so that a reply can be told from one that was already under way.
         self._asked = self._needed = 0
@@ -47,10 +48,12 @@ class Watch:
         if number < self._needed:
             replies = NOT_ASKED
         with time_limit(READ_SECONDS, BLOCKED):
-            if not (self._bus and self._seen and _glance_at(self._bus) == self._seen[0]):
+            if not (self._bus and self._seen and self._probes.glance() == self._seen[0]):
                 self._bus = self._seen = None
                 bus = scan_bus(self._options)
-                seen, self._facts = _glance_at(bus), read_facts(bus, replies)
+                self._probes = Probes(bus)
+                seen = self._probes.glance()
+                self._facts = read_facts(bus, replies)
                 # A device that came or went during the scan needs another.
                 is_whole = seen.devices == [function.address for function in bus.functions]
                 self._bus, self._asked = bus if is_whole else None, self._asked + 1
@@ -69,7 +72,3 @@ class Watch:
             (number, bus), self._busy_since = self._question, time.monotonic()
             self._reply, self._busy_since = (number, ask_devices(bus, self._options)), None
             self.has_reply.set()
-
-
-def _glance_at(bus: Bus) -> Glance:
-    return glance(bus.root, bus.nics, bus.plain_nics)

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from .._model import Card, Port
+from .._model import Card, Gpu, PcieHop, Port
 from .._rules.cards import is_lent, speed_in_mbps
-from .records import KnownCard, KnownPort
+from .records import KnownCard, KnownGpu, KnownHop, KnownPort
 
 Likeness = Callable[[KnownCard, Card], bool]
 
@@ -92,7 +92,34 @@ def as_known(card: Card, known: KnownCard | None) -> KnownCard:
         card["model"] or (same.model if same else None),
         same.profile if same and card["profile"] is None else card["profile"],
         learned,
+        pcie_path=best_path(card["pcie_path"], known.pcie_path if known else []),
     )
+
+
+def best_path(path: list[PcieHop], known: list[KnownHop]) -> list[KnownHop]:
+    """A device that sleeps shows none, and one with another number of links has moved."""
+    if not path:
+        return known
+    before = known if len(known) == len(path) else [KnownHop()] * len(path)
+    return [
+        KnownHop(max(best.speed_gts, hop["speed_gts"] or 0), max(best.width, hop["width"] or 0))
+        for hop, best in zip(path, before)
+    ]
+
+
+def missing_gpus(had: list[KnownGpu], gpus: list[Gpu]) -> list[KnownGpu]:
+    addresses = {gpu["pci_address"] for gpu in gpus}
+    return [known for known in had if known.address not in addresses][: max(0, len(had) - len(gpus))]
+
+
+def known_gpus(had: list[KnownGpu], gpus: list[Gpu]) -> list[KnownGpu]:
+    paths = {known.address: known.pcie_path for known in had}
+    listed = []
+    for gpu in gpus:
+        # An idle GPU lowers its speed, which would be news to no one.
+        path = [hop._replace(speed_gts=0) for hop in best_path(gpu["pcie_path"], paths.get(gpu["pci_address"], []))]
+        listed.append(KnownGpu(gpu["pci_address"], gpu["model"], path))
+    return listed + missing_gpus(had, gpus)
 
 
 def _as_known_port(port: Port, known: KnownPort, lent: bool) -> KnownPort:
@@ -100,10 +127,14 @@ def _as_known_port(port: Port, known: KnownPort, lent: bool) -> KnownPort:
     learned = known._replace(
         interface=port["interface"] or known.interface,
         was_up=known.was_up or is_up,
-        best_mbps=max(known.best_mbps, speed_in_mbps(port["speed"]) or 0),
+        best_mbps=max(known.best_mbps, speed_in_mbps(port["running_speed"]) or 0),
+        configured_speed=port["configured_speed"] or known.configured_speed,
+        had_address=known.had_address or bool(port["has_address"]),
     )
     heard = port["neighbour"]
-    return learned._replace(switch=heard["switch"], switch_port=heard["port"]) if heard else learned
+    if not heard:
+        return learned
+    return learned._replace(switch=heard["switch"], switch_port=heard["port"], chassis=heard["chassis"])
 
 
 def most_of_each(had: dict[str, int], nics: list[Card]) -> dict[str, int]:

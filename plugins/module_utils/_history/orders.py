@@ -46,7 +46,7 @@ def with_gates(history: History, owner: str, gates: Gates, held: Collection[str]
 def accepting_hardware(history: History, uptime: float) -> History:
     """A fault that began after the reading is not among what was accepted."""
     later = [fault for fault in history.faults if fault.began > uptime]
-    return history._replace(cards=[], other_nics={}, gpus=[], faults=later)
+    return history._replace(cards=[], other_nics={}, gpus=[], pods_take_ports=False, faults=later)
 
 
 def with_handover(copy: History, given: History, owner: str, accepts_hardware: bool) -> History:
@@ -59,4 +59,6 @@ def with_handover(copy: History, given: History, owner: str, accepts_hardware: b
         copy = with_expectations(copy, stated, owner)._replace(pinned=given.pinned)
     known = set(map(key_of, copy.faults))
     faults = copy.faults + [fault for fault in given.faults if key_of(fault) not in known]
-    return with_gates(copy._replace(faults=faults), owner, given.gates.get(owner, {}))
+    return with_gates(
+        copy._replace(faults=faults, leaf_group=given.leaf_group or copy.leaf_group), owner, given.gates.get(owner, {})
+    )

@@ -6,8 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from .._model import NICCTL, SYSFS, Facts, Source
-from .._rules.catalog import HEALTH_LABEL
-from .._rules.faults import FAULTS, FaultKey, key_of
+from .._rules.faults import FAULTS, FaultKey, key_of, shown_as
 from .records import NO_HISTORY, History, Stamp, StandingFault
 from .storing import UnreadableHistory, parse_history, readable_history
 
@@ -83,13 +82,14 @@ def recall(past: Past, facts: Facts, owner: str, is_agent: bool, takes_as_newest
     return Recalled(stored, history, fresh, stamp, watched, problem)
 
 
-def fault_on_label(past: Past, known: list[StandingFault], uptime: float, now: float) -> list[StandingFault]:
+def faults_on_labels(past: Past, known: list[StandingFault], uptime: float, now: float) -> list[StandingFault]:
     """A label with no history beside it, as release 2.0.0 left it, is all that is known of its fault."""
-    kind = past.labels.get(HEALTH_LABEL, "")
     agent_has_looked = past.agent is not None and past.agent.stored == ""
-    if past.history or agent_has_looked or kind not in FAULTS or any(fault.kind == kind for fault in known):
+    if past.history or agent_has_looked:
         return []
-    return [StandingFault(kind, None, None, SYSFS, "the label shows it", {}, int(now), uptime)]
+    shown = [name for name, kind in FAULTS.items() if past.labels.get(kind.family.label) == shown_as(name)]
+    unknown = [name for name in shown if not any(fault.kind == name for fault in known)]
+    return [StandingFault(name, None, None, SYSFS, "the label shows it", {}, int(now), uptime) for name in unknown]
 
 
 def _differ(ours: str | None, theirs: str | None) -> bool:

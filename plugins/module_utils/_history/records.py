@@ -25,6 +25,17 @@ class KnownPort(NamedTuple):
     # What it last heard.
     switch: Optional[str] = None
     switch_port: Optional[str] = None
+    chassis: Optional[str] = None
+    # As nicctl last told it.
+    configured_speed: Optional[str] = None
+    had_address: bool = False
+
+
+class KnownHop(NamedTuple):
+    """The best that a PCIe link has been."""
+
+    speed_gts: float = 0
+    width: int = 0
 
 
 class KnownCard(NamedTuple):
@@ -36,6 +47,19 @@ class KnownCard(NamedTuple):
     profile: Optional[str]
     ports: list[KnownPort]
     is_gone: bool = False
+    pcie_path: list[KnownHop] = []  # noqa: RUF012
+
+
+class KnownGpu(NamedTuple):
+    address: str
+    model: str
+    pcie_path: list[KnownHop]
+
+
+class LeafGroup(NamedTuple):
+    name: str
+    # A digest of each switch that a run chose it for. There are none if the agent named it alone.
+    switches: list[str]
 
 
 class StandingFault(NamedTuple):
@@ -88,8 +112,9 @@ class History(NamedTuple):
     cards: list[KnownCard]
     # The most RDMA NICs of each PCI ID that the host has had outside its fabric.
     other_nics: dict[str, int]
-    # The model of each.
-    gpus: list[str]
+    gpus: list[KnownGpu]
+    pods_take_ports: bool
+    leaf_group: Optional[LeafGroup]
     faults: list[StandingFault]
     log: list[Episode]
     # None while no owner states any.
@@ -104,4 +129,4 @@ class History(NamedTuple):
         return not (self.cards or self.gpus or self.faults)
 
 
-NO_HISTORY = History(Stamp(), None, [], {}, [], [], [], None, None, {})
+NO_HISTORY = History(Stamp(), None, [], {}, [], False, None, [], [], None, None, {})

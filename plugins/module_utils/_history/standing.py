@@ -7,8 +7,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from .._model import NICCTL, Source
-from .._rules.cards import is_lent
-from .._rules.faults import FAULTS, FaultKey, key_of
+from .._rules.faults import FABRIC, FAULTS, FaultKey, is_ignored, key_of
 from .._rules.survey import Survey
 from .records import Episode, KnownCard, StandingFault
 from .storing import recent
@@ -56,7 +55,7 @@ def next_faults(
         detail = known.detail if known and vigil is None else fault.detail
         standing.append(Standing(_continued(fault._replace(detail=detail), known, uptime, now), Sight.SEEN))
     for fault in before.values():
-        if fault.kind in survey.ignored_faults or any(_tells_more(other, fault) for other in found):
+        if is_ignored(fault.kind, survey) or any(_tells_more(other, fault) for other in found):
             continue
         if vigil is None:
             standing.append(Standing(fault, Sight.HIDDEN))
@@ -68,7 +67,7 @@ def next_faults(
 
 def _on_its_card(fault: StandingFault, survey: Survey) -> StandingFault:
     """A card can have another address after a boot."""
-    card = survey.fabric.successor_of(fault.device) if fault.device else None
+    card = survey.fabric.successor_of(fault.device) if fault.device and FAULTS[fault.kind].family is FABRIC else None
     return fault._replace(device=card["pci_address"]) if card and not FAULTS[fault.kind].of_host else fault
 
 
@@ -87,23 +86,19 @@ def _tells_more(found: StandingFault, vague: StandingFault) -> bool:
 def _sight_of(fault: StandingFault, survey: Survey) -> Sight:
     """Take one that the reading does not show."""
     kind, facts = FAULTS[fault.kind], survey.facts
-    if fault.until is not None and facts["read_at"]["sysfs"] < fault.until and not _is_void(fault, survey):
-        return Sight.SEEN
-    if survey.fabric.unidentified or (fault.part is None and kind.asks_nicctl and facts["nicctl_error"]):
+    if kind.family.has_unlisted(survey) or (fault.part is None and kind.asks_nicctl and facts["nicctl_error"]):
         return Sight.HIDDEN
     if fault.device is None or kind.of_host:
         return Sight.HIDDEN if kind.is_unread(survey) else Sight.MENDED
-    card = survey.fabric.card_at(fault.device)
-    if card is None or _is_void(fault, survey):
+    device = kind.family.device_at(survey, fault.device)
+    if device is None:
         return Sight.VOID
+    # The agent that counts the drops knows better, as it may forgive them in hindsight.
+    if fault.until is not None and facts["read_at"]["sysfs"] < fault.until and survey.flapping is None:
+        return Sight.SEEN
     source_was_read = fault.source != NICCTL or fault.device in facts["answered_cards"]
-    is_read = source_was_read and card in survey.fabric.cards and kind.can_tell(survey, card, fault.part)
+    is_read = source_was_read and kind.family.answers(device) and kind.can_tell(survey, device, fault.part)
     return Sight.MENDED if is_read else Sight.HIDDEN
-
-
-def _is_void(fault: StandingFault, survey: Survey) -> bool:
-    card = survey.fabric.card_at(fault.device or "")
-    return card is None or is_lent(card) or survey.fabric.is_replaced(card)
 
 
 def _unless_over(fault: StandingFault, sight: Sight, vigil: Vigil, uptime: float) -> Standing | None:
@@ -114,7 +109,7 @@ def _unless_over(fault: StandingFault, sight: Sight, vigil: Vigil, uptime: float
     if vigil.is_agent:
         mended = uptime if fault.mended is None else fault.mended
         waits = BOOT_SECONDS <= uptime < mended + QUIET_SECONDS
-        return Standing(fault._replace(mended=mended), sight) if waits else None
+        return Standing(fault._replace(mended=mended, until=None), sight) if waits else None
     # A run leaves the ending to the agent. The agent may not have heard yet of a fault that another run wrote.
     is_young = BOOT_SECONDS <= uptime < fault.began + QUIET_SECONDS
     waits = fault.source in vigil.sources and (key_of(fault) in vigil.watched or is_young)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from .._errors import AinicError
+from .._history.records import LeafGroup
+from .._history.storing import readable_history
 from .._model import Batch, NodeResult, Request, Stake, Terms, WhichExpectations
 from .._rules.catalog import HEALTH_LABEL
 from .._rules.expectations import describe
+from .._rules.leaf_groups import cabling_of, choose_groups
 from .drafts import NOTHING_DECIDED, Draft, Restatement, cost_of_expectations, draft
 from .holding import FEW_NODES, Tally, explain_holds, stake_of
 from .plan import NO_PLAN, Plan, State, matches_glob
@@ -76,6 +80,23 @@ class Case:
         if self.is_in_doubt:
             result["notes"].append("The expectations stay as they were while a removal is held back")
         return result
+
+
+def has_new_switches(cases: list[Case]) -> bool:
+    return any(case.draft.cabling and case.draft.cabling.is_new for case in cases)
+
+
+def choose_leaf_groups(cases: list[Case], other_histories: Iterable[str]) -> None:
+    """Take the histories of the Nodes outside the batch. With no new switch in the batch, each group stays."""
+    if not has_new_switches(cases):
+        return
+    cabled = [(case, case.draft.cabling) for case in cases if case.draft.cabling]
+    others = [cabling_of(history) for history in map(readable_history, other_histories) if history]
+    groups = choose_groups([cabling for _case, cabling in cabled], others)
+    for (case, cabling), group in zip(cabled, groups):
+        if group and cabling.stored != LeafGroup(group, cabling.digests):
+            case.terms["leaf_group"] = group
+            case.judge_again()
 
 
 def plan_batch(cases: list[Case], batch: Batch) -> list[Stake]:

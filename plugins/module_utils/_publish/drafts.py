@@ -9,18 +9,25 @@ from .._history.orders import as_pin
 from .._history.records import Expectations
 from .._history.storing import format_history
 from .._model import Assessment, Brief, Desired, NodeResult, Request, Terms
-from .._rules.catalog import HEALTH_LABEL
 from .._rules.classes import class_key
 from .._rules.expectations import stated_in
-from .._rules.faults import OK
+from .._rules.faults import FABRIC, GPUS, OK
 from .._rules.judge import Judgement, Writer, judge
+from .._rules.leaf_groups import Cabling, cabling_of
 from .._rules.spelling import is_key, is_value
 from .briefs import past_of, state_on_host, unpack
 from .nfd_file import only_measured
 from .plan import Losses, Plan, State, find_losses, make_plan
 from .taints import with_taints
 
-NOTHING_DECIDED: Terms = {"may_go": [], "held_unasked": [], "held_false": [], "pinned": [], "expectations": "stated"}
+NOTHING_DECIDED: Terms = {
+    "may_go": [],
+    "held_unasked": [],
+    "held_false": [],
+    "pinned": [],
+    "expectations": "stated",
+    "leaf_group": None,
+}
 ONLY_HISTORY = "No label changes, but the history does"
 
 
@@ -39,6 +46,7 @@ class Draft(NamedTuple):
     losses: Losses
     assessment: Assessment | None = None
     restatement: Restatement | None = None
+    cabling: Cabling | None = None
     # For the host's agent.
     history: str | None = None
     # The host is labelled as far as it can be, and then fails with this.
@@ -87,6 +95,7 @@ def draft(request: Request, state: State, terms: Terms, now: float) -> Draft:
     return _completed(request, desired, state, terms)._replace(
         assessment=assessment,
         restatement=_restatement(judgement, brief, request["owner"]),
+        cabling=cabling_of(judgement.history),
         history=format_history(judgement.history) if brief["agent_stays"] else None,
         error=judgement.error,
     )
@@ -106,13 +115,16 @@ def cost_of_expectations(request: Request, state: State, terms: Terms, now: floa
         for which in ("kept", "stated")
     )
     lost = _fit_keys(old) - _fit_keys(new)
-    return Cost(sorted(lost), any(fault not in old["faults"] for fault in new["faults"]))
+    return Cost(
+        sorted(lost), any(fault not in old["faults"] + old["gpu_faults"] for fault in new["faults"] + new["gpu_faults"])
+    )
 
 
 def _fit_keys(assessment: Assessment) -> set[str]:
     """What is unknown stays on the Node."""
     keys = {class_key(name) for name, verdict in assessment["classes"].items() if verdict["member"] is not False}
-    return keys | {HEALTH_LABEL} if assessment["health"] in (OK, None) else keys
+    states = {FABRIC.label: assessment["health"], GPUS.label: assessment["gpu_health"]}
+    return keys | {label for label, state in states.items() if state in (OK, None)}
 
 
 def _judge(brief: Brief, owner: str, state: State, terms: Terms, now: float, hypothetical: bool = False) -> Judgement:
@@ -122,6 +134,7 @@ def _judge(brief: Brief, owner: str, state: State, terms: Terms, now: float, hyp
         expectations=terms["expectations"],
         held_unasked=terms["held_unasked"],
         held_false=terms["held_false"],
+        leaf_group=terms["leaf_group"],
         takes_reading_as_newest=hypothetical,
     )
     return judge(brief["facts"], brief["policy"], past_of(brief, state, owner), writer, now)

@@ -10,7 +10,7 @@ from .._errors import first_few
 from .._model import Request, Stake
 from .._rules.catalog import HEALTH_LABEL
 from .._rules.classes import CLASS_DOMAIN
-from .._rules.faults import OK
+from .._rules.faults import FAMILIES, OK
 from .._rules.typed_list import typed_list
 from .plan import Losses, State, matches_glob
 
@@ -83,7 +83,7 @@ def stake_of(state: State, request: Request, losses: Losses) -> Stake:
         "unasked": counted(losses.unasked),
         "false": counted(losses.false),
         "lost": [],
-        "fit": [*classes, HEALTH_LABEL] if state.labels.get(HEALTH_LABEL) == OK else classes,
+        "fit": [*classes, *(family.label for family in FAMILIES if state.labels.get(family.label) == OK)],
         "at_risk": [],
     }
 

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from .._errors import AinicError
 from .._model import Identity
+from .._rules.faults import FAMILIES
 from .ownership import read_records
 from .plan import State
 from .taints import Taint, as_labels
 
-CONDITION = "FabricHealthy"
+CONDITIONS = [family.condition for family in FAMILIES]
 HISTORY_ANNOTATION = "nicfleet/history"
 # What boards report when their maker set no UUID.
 PLACEHOLDER_IDS = {"0" * 32, "f" * 32, "03000200040005000006000700080009", "00020003000400050006000700080009"}
@@ -43,8 +44,8 @@ class Node(NamedTuple):
     annotations: dict[str, str]
     ids: Ids
     taints: list[Taint]
-    # The agent's.
-    condition: dict[str, str] | None
+    # The agent's, by their type.
+    conditions: dict[str, dict[str, str]]
 
     @classmethod
     def of(cls, manifest: dict[str, Any]) -> Node:
@@ -57,13 +58,16 @@ class Node(NamedTuple):
             metadata.get("annotations", {}),
             Ids.of(info.get("systemUUID"), info.get("machineID"), info.get("bootID")),
             manifest.get("spec", {}).get("taints", []),
-            next((entry for entry in status.get("conditions", []) if entry["type"] == CONDITION), None),
+            {entry["type"]: entry for entry in status.get("conditions", []) if entry["type"] in CONDITIONS},
         )
+
+    @property
+    def history(self) -> str:
+        return self.annotations.get(HISTORY_ANNOTATION, "")
 
     def state(self) -> State:
         labels = {**self.labels, **as_labels(self.taints)}
-        history = self.annotations.get(HISTORY_ANNOTATION, "")
-        return State(labels, read_records(self.annotations), history, of_node=True, boot_id=self.ids.boot_id)
+        return State(labels, read_records(self.annotations), self.history, of_node=True, boot_id=self.ids.boot_id)
 
 
 def candidate_names(host: Identity) -> list[str]:

@@ -11,7 +11,7 @@ from typing import TypeVar
 from .._errors import AinicError, first_few
 from .._model import ClusterJob, ClusterResult, NodeRequest, NodeResult
 from .api import PARALLEL_REQUESTS, Api
-from .batch import Case, plan_batch
+from .batch import Case, choose_leaf_groups, has_new_switches, plan_batch
 from .drafts import assess_alone
 from .matching import Ids, Node, NodeIndex, difference, is_witness
 from .nodes import NODES, NodeStore, first_named
@@ -69,7 +69,8 @@ def unplanned_result(node: str | None, error: str | None) -> NodeResult:
 def sync(api: Api, job: ClusterJob, result: ClusterResult) -> None:
     """Fill in the result, or raise the error that concerns the whole cluster."""
     only_compare, now = job["mode"] == "compare", time.time()
-    nodes = (None if only_compare else _read_by_name(api, job)) or api.list_all(NODES, Node.of)
+    by_name = None if only_compare else _read_by_name(api, job)
+    nodes = by_name or api.list_all(NODES, Node.of)
     matches = _match(job["requests"], NodeIndex(nodes))
     result["witnessed"] = job["batch"]["witnessed"] or any(
         match.node and is_witness(match.request["identity"], match.node) for match in matches
@@ -80,15 +81,20 @@ def sync(api: Api, job: ClusterJob, result: ClusterResult) -> None:
         except AinicError as error:
             match.error = str(error)
     opened = [(match, match.node, match.case) for match in matches if match.node and match.case]
+    cases = [case for _match_of, _node, case in opened]
+    if has_new_switches(cases):
+        in_batch = {node.name for _match_of, node, _case in opened}
+        everyone = api.list_all(NODES, Node.of) if by_name else nodes
+        choose_leaf_groups(cases, (node.history for node in everyone if node.name not in in_batch))
 
     if only_compare:
         claimed = {match.node.name for match in matches if match.node}
         result["unclaimed_nodes"] = sorted({node.name for node in nodes} - claimed)
-        for _match_of, _node, case in opened:
+        for case in cases:
             case.allow_all()
     else:
         stop_if_erased(api, [(node, case.draft.request["desired"]["labels"]) for _match_of, node, case in opened])
-        result["stakes"] = plan_batch([case for _match_of, _node, case in opened], job["batch"])
+        result["stakes"] = plan_batch(cases, job["batch"])
     if job["mode"] == "write":
         changing = [match for match, _node, case in opened if case.plan.writes]
         _in_parallel(lambda match: _write(api, match), changing)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from .._model import PASSTHROUGH_DRIVERS, Card, Port
+from .._model import PASSTHROUGH_DRIVERS, Card, Gpu, Port
 from .spelling import lower_case, short_hash
 
 SPEED = re.compile(r"([0-9]{1,7}(?:\.[0-9]{1,3})?) ?([MGT])(?:b|bps|b/s|bE)?", re.IGNORECASE)
@@ -23,7 +23,7 @@ def speed_in_mbps(speed: str | None) -> int | None:
     return round(float(match[1]) * 1000 ** "MGT".index(match[2].upper())) if match else None
 
 
-def is_lent(card: Card) -> bool:
+def is_lent(card: Card | Gpu) -> bool:
     return card["driver_name"] in PASSTHROUGH_DRIVERS
 
 

@@ -4,12 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from .._model import Card
+from .._model import Card, Port
 from .cards import Span, group_by_model, speed_in_mbps
-from .entries import CABLED_PORTS, FABRIC_CARDS, GPU_MODELS, GPU_VENDORS, WHOLE_FABRIC, Host, Property
-from .faults import FAULTS, OK
+from .entries import (
+    ALL_GPUS,
+    CABLED_PORTS,
+    FABRIC_CARDS,
+    GPU_MODELS,
+    GPU_VENDORS,
+    MTU_PORTS,
+    WHOLE_FABRIC,
+    Host,
+    Property,
+)
+from .faults import FABRIC, GPUS, states_of
 from .spelling import lower_case
-from .survey import cabled_links
 
 DEFAULT_DOMAIN = "amd.com"
 POLLARA, POLLARA_MBPS, FASTEST_CARD_MBPS = "5201", 400_000, 800_000
@@ -29,12 +38,9 @@ def _count_span(cards: list[Card], unidentified: int) -> Span:
     return Span(len(cards), len(cards) + unidentified)
 
 
-def _leaf_group(host: Host) -> str | None:
-    """Kueue drops a Node that lacks the label, so a silent port makes it unknown rather than change it."""
-    neighbours = [link.port["neighbour"] for link in cabled_links(host.fabric, host.fabric.on_the_bus)]
-    if host.fabric.unidentified or None in neighbours:
-        return None
-    return min((neighbour["switch"] for neighbour in neighbours if neighbour), default="")
+def _running_mbps(port: Port) -> int | None:
+    """A link that is down goes by its configured speed, so that its label outlasts the fault."""
+    return speed_in_mbps(port["running_speed"] or port["speed"])
 
 
 def _port_speeds(cards: list[Card]) -> list[int | None]:
@@ -183,7 +189,7 @@ CATALOG = {
         ),
         Property(
             "vendor",
-            "`amd`, `nvidia`, `broadcom`, `intel`, or the PCI vendor ID",
+            "`amd`, `nvidia`, `broadcom`, `intel`, `amazon`, or the PCI vendor ID",
             "PCI bus",
             lambda card: card["vendor"],
             FABRIC_CARDS,
@@ -213,7 +219,7 @@ CATALOG = {
         ),
         Property(
             "link-layer",
-            "`ethernet` or `infiniband`",
+            "`ethernet` or `infiniband`. EFA has none",
             "sysfs",
             lambda card: card["link_layer"],
             FABRIC_CARDS,
@@ -223,14 +229,24 @@ CATALOG = {
         ),
         Property(
             "port-speed-mbps",
-            "Speed of the slowest cabled port",
-            "nicctl, else live links",
-            lambda port: speed_in_mbps(port["speed"]),
+            "Speed at which the slowest cabled port runs",
+            "Live links, else nicctl",
+            _running_mbps,
             CABLED_PORTS,
             facts=SPEED_FACTS,
             combine=min,
             unit="Mbit/s",
             span=lambda host: _slowest_span(host.fabric.cards),
+        ),
+        Property(
+            "mtu",
+            "The smallest MTU of the cabled Ethernet interfaces",
+            "sysfs",
+            lambda port: port["mtu"],
+            MTU_PORTS,
+            combine=min,
+            unit="bytes",
+            optional=True,
         ),
         Property(
             "health",
@@ -239,19 +255,19 @@ CATALOG = {
             lambda host: host.health.state,
             WHOLE_FABRIC,
             spell=lower_case,
-            choices=(OK, *FAULTS),
+            choices=states_of(FABRIC),
         ),
         Property(
             "leaf-group",
-            "The first by name of [the host's switches](topology.md)",
+            "The group of [the host's switches](topology.md)",
             "LLDP",
-            _leaf_group,
+            lambda host: host.leaf_group,
             WHOLE_FABRIC,
             optional=True,
         ),
         Property(
             "count",
-            "GPUs and accelerators, but no VFs or built-in displays",
+            "GPUs and accelerators that answer, but no VFs or built-in displays",
             "PCI bus",
             lambda vendor: 1,
             GPU_VENDORS,
@@ -280,7 +296,17 @@ CATALOG = {
             spell=lower_case,
             mixed=MIXED,
         ),
+        Property(
+            "health",
+            "`ok`, or the first [fault of a GPU](health.md#gpus)",
+            "PCI bus",
+            lambda host: host.gpu_health.state,
+            ALL_GPUS,
+            facts=GPU_FACTS,
+            spell=lower_case,
+            choices=states_of(GPUS),
+        ),
     )
 }
-HEALTH_LABEL = "fabric.nicfleet/health"
+HEALTH_LABEL = FABRIC.label
 AMD_ENTRIES = [entry for entry in CATALOG.values() if entry.is_amds]

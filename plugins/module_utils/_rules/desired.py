@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from .._errors import names_by_reason
 from .._model import Desired, Policy, Request, Unmet, Verdict
-from .catalog import CATALOG, HEALTH_LABEL
+from .catalog import CATALOG
 from .class_syntax import parse_classes
 from .classes import class_key, classify
 from .discovered import all_keys, discovered_labels, select_properties
 from .entries import Host, Property, key_pattern
-from .faults import HEALTH_KEY, OK
+from .faults import FAMILIES, OK, Family
 
 
 class Labelling(NamedTuple):
@@ -108,7 +108,7 @@ def all_labels(host: Host, policy: Policy, ruled_out: dict[str, list[Unmet]], he
         "chosen": [*node_labels, *classes_where(True), *classes_where(None)],
         "keep": discovered.keep + classes_where(None),
         # While health is unknown its label stays, but not as the name of a fault that has been seen to end.
-        "limits": {**discovered.limits, HEALTH_LABEL: {"values": [OK], "span": []}},
+        "limits": {**discovered.limits, **{family.label: {"values": [OK], "span": []} for family in FAMILIES}},
         "urgent": urgent,
         "answered": [key_pattern(selected, domain), *map(re.escape, {*classes_where(False), *urgent})],
         "unasked": [key_pattern(left_out, domain)],
@@ -118,13 +118,13 @@ def all_labels(host: Host, policy: Policy, ruled_out: dict[str, list[Unmet]], he
 
 
 def faults_alone(
-    fault: str | None, policy: Policy, ruled_out: dict[str, list[Unmet]], published: Mapping[str, str]
+    faults: Mapping[Family, str], policy: Policy, ruled_out: dict[str, list[Unmet]], published: Mapping[str, str]
 ) -> Labelling:
-    """Show the fault, take the classes that it rules out, and leave all else that is measured as it is."""
+    """Show each family's first fault, take the classes that are ruled out, and leave all else as it is."""
     node_labels, domain = policy["node_labels"], policy["domain"]
     selected = select_properties(policy["properties"])
-    health = {HEALTH_LABEL: fault} if fault else {}
-    measured = health if CATALOG[HEALTH_KEY] in selected else {}
+    health = {family.label: fault for family, fault in faults.items()}
+    measured = {family.label: fault for family, fault in faults.items() if CATALOG[family.key] in selected}
     verdicts: dict[str, Verdict] = {
         name: {"member": class_key(name) in published and name not in ruled_out, "unmet": ruled_out.get(name, [])}
         for name in policy["classes"]

@@ -141,5 +141,9 @@ def _title(entry: Property) -> str:
 
 
 def _why_unknown(entry: Property, host: Host, *first: str) -> str:
-    reasons = [host.health.unknown.get(entry.key), *map(host.facts["unknown"].get, (*first, *entry.facts))]
+    reasons = [
+        host.health.unknown.get(entry.key),
+        host.gpu_health.unknown.get(entry.key),
+        *map(host.facts["unknown"].get, (*first, *entry.facts)),
+    ]
     return next(filter(None, reasons), "not every card shows it")

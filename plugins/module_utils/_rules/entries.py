@@ -11,13 +11,18 @@ from .cards import Span, is_lent
 from .fabric import Fabric
 from .faults import Health
 from .spelling import as_reported
-from .survey import cabled_links
+from .survey import Link
 
 
 class Host(NamedTuple):
     facts: Facts
     fabric: Fabric
+    # The cabled ones.
+    links: list[Link]
     health: Health
+    gpu_health: Health
+    # None if it is unknown, and "" if the host has none.
+    leaf_group: str | None
 
 
 class Scope(NamedTuple):
@@ -35,6 +40,8 @@ FABRIC_CARDS = Scope("fabric", lambda host: None if host.fabric.unidentified els
 CABLED_PORTS = Scope("fabric", lambda host: None if host.fabric.unidentified else _cabled_ports(host))
 GPU_VENDORS = Scope("gpu", lambda host: host.facts["hardware"]["gpu_vendors"])
 GPU_MODELS = Scope("gpu", lambda host: host.facts["hardware"]["gpu_models"])
+MTU_PORTS = Scope("fabric", lambda host: None if host.fabric.unidentified else _ports_with_mtu(host))
+ALL_GPUS = Scope("gpu", lambda host: [] if host.gpu_health.state == "" else [host])
 WHOLE_FABRIC = Scope("fabric", lambda host: [] if host.health.state == "" else [host])
 
 
@@ -79,8 +86,14 @@ class Property(NamedTuple):
 
 
 def _cabled_ports(host: Host) -> list[Port]:
-    links = cabled_links(host.fabric, host.fabric.cards)
+    links = host.links
     return [link.port for link in links if link.port["speed"] or not link.is_away] or [link.port for link in links]
+
+
+def _ports_with_mtu(host: Host) -> list[Port]:
+    """Only Ethernet has interfaces. If none of them shows its MTU, as when pods hold them all, that is unknown."""
+    ports = [link.port for link in host.links if link.card["link_layer"] in ("ethernet", None)]
+    return [port for port in ports if port["mtu"]] or ports
 
 
 def item_values(entry: Property, items: list[Any]) -> list[Any]:

@@ -12,6 +12,7 @@ from .._history.records import History, KnownCard, KnownPort
 from .._model import Card, Facts
 from .._sources.vendors import PENSANDO
 from .cards import speed_in_mbps
+from .likeness import build_of, groups_of_alike, known_mbps, likely_mbps
 
 PCI_ID = re.compile("(?:0x)?([0-9a-f]{4}):(?:0x)?([0-9a-f]{4})")
 
@@ -56,7 +57,7 @@ def fabric_of(facts: Facts, chosen: list[str] | None, history: History) -> Fabri
     else:
         cards, takes_over = _as_remembered(facts, history)
         had_ai_nics = any(known.pci_id.startswith(PENSANDO) for known in had)
-        fabric = _of_cards(facts, cards)._replace(unidentified=facts["unidentified_count"] if had_ai_nics else 0)
+        fabric = _of_cards(cards)._replace(unidentified=facts["unidentified_count"] if had_ai_nics else 0)
         had = [] if takes_over else had
     known, unpaired = pair(had, fabric.on_the_bus, SAME_CARD_OR_PLACE)
     missing = len(had) - len(fabric.on_the_bus) - fabric.unidentified
@@ -76,28 +77,28 @@ def is_only_a_guess(fabric: Fabric) -> bool:
     return all(not card["link_layer"] and card["rdma_devices"] == [] for card in fabric.cards)
 
 
-def _of_cards(facts: Facts, cards: list[Card]) -> Fabric:
-    silent = {card["pci_address"] for card in facts["unresponsive_cards"]}
+def _of_cards(cards: list[Card]) -> Fabric:
     ordered = sorted(cards, key=lambda card: card["pci_address"])
-    return Fabric(
-        [card for card in ordered if card["pci_address"] not in silent],
-        [card for card in ordered if card["pci_address"] in silent],
-    )
+    return Fabric([card for card in ordered if not card["silence"]], [card for card in ordered if card["silence"]])
 
 
 def _at_first_sight(facts: Facts) -> Fabric:
     cards, silent, others = facts["cards"], facts["unresponsive_cards"], facts["other_rdma_nics"]
     if cards or silent or facts["unidentified_count"]:
         return Fabric(cards, silent, facts["unidentified_count"])
-    gpus = facts["hardware"]["gpu_vendors"]
+    gpus = facts["gpus"]
     if not gpus:
         return Fabric([], [], len(others) if gpus is None else 0)
-    # Front-end and storage cards are fewer.
-    groups = _groups_of_alike(others)
-    largest = max(groups, key=len, default=[])
-    if sum(len(group) == len(largest) for group in groups) > 1:
-        return Fabric([], [], note="No group of RDMA NICs is the largest. Name the fabric's cards in ainic_fabric")
-    return Fabric(largest, [])
+
+    def strength(group: list[Card]) -> tuple[int, int]:
+        return len(group) * likely_mbps(group), likely_mbps(group)
+
+    # Front-end and storage cards are fewer or slower.
+    groups = groups_of_alike(others, len(gpus))
+    strongest = max(groups, key=strength, default=[])
+    if sum(strength(group) == strength(strongest) for group in groups) > 1:
+        return Fabric([], [], note="No group of RDMA NICs is the strongest. Name the fabric's cards in ainic_fabric")
+    return _of_cards(strongest)
 
 
 def _as_chosen(facts: Facts, chosen: list[str]) -> Fabric:
@@ -109,7 +110,7 @@ def _as_chosen(facts: Facts, chosen: list[str]) -> Fabric:
     gone = {entry[:-2] for entry in missing if not PCI_ID.fullmatch(entry)}
     # One of several PCI IDs may well match nothing.
     is_amiss = gone or (missing and not cards)
-    return _of_cards(facts, cards)._replace(
+    return _of_cards(cards)._replace(
         unidentified=facts["unidentified_count"] if missing else 0,
         named=len(cards) + len(gone) if gone else 0,
         note=f"ainic_fabric names {', '.join(sorted(missing))}, which no RDMA NIC here has" if is_amiss else None,
@@ -124,19 +125,21 @@ def _as_remembered(facts: Facts, history: History) -> tuple[list[Card], bool]:
     same = pair(had, nics, SAME_CARD).known
     kept = [card for card in nics if card["pci_address"] in same]
     new = _new_nics([card for card in nics if card["pci_address"] not in same], kept, history)
-    cards = kept + [card for card in new if card["pci_id"] in had_ids and _fits_in(card, kept)]
+    usual_pick = _at_first_sight(facts).on_the_bus
+    joins_them = not kept or any(card in usual_pick for card in kept)
+    cards = kept + [card for card in new if card["pci_id"] in had_ids and card in usual_pick and joins_them]
     strangers = [card for card in new if card not in cards]
     vacancies = max(0, len(had) - len(cards))
 
     # The usual pick is among them, for cards that were fitted first and cabled later.
-    rivals = [*_groups_of_alike(strangers), _at_first_sight(facts).on_the_bus]
+    rivals = [*groups_of_alike(strangers, len(facts["gpus"] or [])), usual_pick]
     for group in sorted(rivals, key=len, reverse=True):
         only_fills_gaps = bool(cards) and len(group) <= vacancies
         if not only_fills_gaps and _outdoes(group, had) and not any(card in cards for card in group):
             return group, True
     # Beside the old cards, a much slower NIC is a new front end, not a spare.
     least_mbps = _best_mbps(had) / 2 if cards else 0
-    spares = [card for card in strangers if (_mbps([card]) or least_mbps) >= least_mbps]
+    spares = [card for card in strangers if (known_mbps([card]) or least_mbps) >= least_mbps]
     return cards + spares[:vacancies], False
 
 
@@ -157,12 +160,12 @@ def _fits_in(card: Card, kept: list[Card]) -> bool:
         return True
     layers = {other["link_layer"] for other in kept}
     is_same_layer = card["link_layer"] in (None, *layers) or layers == {None}
-    return is_same_layer and _build(card) in map(_build, kept)
+    return is_same_layer and build_of(card) in map(build_of, kept)
 
 
 def _outdoes(group: list[Card], had: list[KnownCard]) -> bool:
     """It is larger or faster, and no weaker in all. One fast storage card does not outdo eight."""
-    mbps = _mbps(group)
+    mbps = known_mbps(group)
     had_mbps = _best_mbps(had)
     if mbps and len(group) * mbps < len(had) * had_mbps:
         return False
@@ -175,29 +178,6 @@ def _is_ai_nic(card: Card) -> bool:
     return card["pci_id"].startswith(PENSANDO)
 
 
-def _mbps(cards: list[Card]) -> int:
-    """That of the fastest port, or 0 if none shows its speed."""
-    return max((speed_in_mbps(port["speed"]) or 0 for card in cards for port in card["ports"] or []), default=0)
-
-
 def _best_mbps(cards: list[KnownCard]) -> int:
-    return max((port.best_mbps for card in cards for port in card.ports), default=0)
-
-
-def _groups_of_alike(cards: list[Card]) -> list[list[Card]]:
-    groups: dict[object, list[Card]] = {}
-    for card in cards:
-        groups.setdefault((*_build(card), card["link_layer"] or _likely_layer(card, cards)), []).append(card)
-    return list(groups.values())
-
-
-def _build(card: Card) -> tuple[str, int]:
-    return card["pci_id"], len(card["pci_functions"])
-
-
-def _likely_layer(card: Card, cards: list[Card]) -> str | None:
-    """A card with no driver, or one that is away, hides its link layer. It goes with most of those built like it."""
-    alike = [other for other in cards if other["link_layer"] and _build(other) == _build(card)]
-    same_part = [other for other in alike if card["sku"] in (None, other["sku"])]
-    layers = Counter(sorted(other["link_layer"] or "" for other in same_part))
-    return layers.most_common(1)[0][0] if layers else None
+    ports = [port for card in cards for port in card.ports]
+    return max((speed_in_mbps(port.configured_speed) or port.best_mbps for port in ports), default=0)

@@ -3,94 +3,204 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, Optional
+from typing import Any, NamedTuple, Optional
 
 from .._history.records import StandingFault
-from .._model import Card, Fault, Port
-from . import finders
-from .cards import Span, describe
+from .._model import Card, Fault, Gpu, Port
+from .cards import Span, describe, is_lent
+from .finders import agreement, cards, gpus, links, pcie
+from .finders.sightings import Sighting
 from .survey import Survey
 
 OK = "ok"
-HEALTH_KEY = "fabric.health"
 LINKS = ("fabric.links-up",)
 COUNTS = ("nic.count", "nic.port-count", "nic.bandwidth-mbps", "fabric.count")
 DRIVER = ("nic.driver-name", "nic.driver-version", "nic.rdma")
 
 
+class Family(NamedTuple):
+    """The devices whose faults one health label shows."""
+
+    name: str
+    condition: str
+    has_any: Callable[[Survey], bool]
+    # Whether there may be more than the reading lists.
+    has_unlisted: Callable[[Survey], bool]
+    # None if it is gone, replaced or lent.
+    device_at: Callable[[Survey, str], Any]
+    answers: Callable[[Any], bool]
+
+    @property
+    def key(self) -> str:
+        return f"{self.name}.health"
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}.nicfleet/health"
+
+
+def _card_at(survey: Survey, address: str) -> Card | None:
+    card = survey.fabric.card_at(address)
+    return None if card is None or is_lent(card) or survey.fabric.is_replaced(card) else card
+
+
+def _gpu_at(survey: Survey, address: str) -> Gpu | None:
+    return next((gpu for gpu in survey.own_gpus if gpu["pci_address"] == address), None)
+
+
+FABRIC = Family(
+    "fabric",
+    "FabricHealthy",
+    has_any=lambda survey: bool(survey.fabric.on_the_bus),
+    has_unlisted=cards.has_unidentified_cards,
+    device_at=_card_at,
+    answers=lambda card: not card["silence"],
+)
+GPUS = Family(
+    "gpu",
+    "GPUHealthy",
+    has_any=lambda survey: bool(survey.facts["gpus"]),
+    has_unlisted=gpus.has_unlisted_gpus,
+    device_at=_gpu_at,
+    answers=lambda gpu: not gpu["reads_all_ones"],
+)
+FAMILIES = (FABRIC, GPUS)
+
+
 class FaultKind(NamedTuple):
     text: str
-    find: Callable[[Survey], Iterable[finders.Sighting]]
-    # What must be read to clear it, besides the source that showed it: of its card, and of a whole host.
-    can_tell: Callable[[Survey, Card, Optional[str]], bool] = lambda _survey, _card, _part: True  # noqa: UP045
+    find: Callable[[Survey], Iterable[Sighting]]
+    # What must be read to clear it, besides the source that showed it: of its device, and of a whole host.
+    can_tell: Callable[[Survey, Any, Optional[str]], bool] = lambda _survey, _device, _part: True  # noqa: UP045
     is_unread: Callable[[Survey], bool] = lambda _survey: False
     # What `is_unread` is about, for a message.
     subject: str = ""
-    # The class keys that it spoils, besides fabric.health.
+    # The class keys that it spoils, besides its family's health.
     spoils: tuple[str, ...] = ()
     # Whether nicctl may be all that shows it.
     asks_nicctl: bool = False
     # A host has it once, and it stands although its device is gone.
     of_host: bool = False
+    family: Family = FABRIC
+    # The label's value, where the fabric has a fault of that name too.
+    shown_as: str = ""
 
 
-# In the order of rank: the label shows the first that stands.
+# In the order of rank: each family's label shows the first that stands.
 FAULTS = {
     "card-unresponsive": FaultKind(
-        "A card is on the PCI bus, but does not answer nicctl",
-        finders.unresponsive_cards,
+        "A card is listed, but does not answer",
+        cards.unresponsive_cards,
+        can_tell=cards.is_driven,
         spoils=(*COUNTS, *LINKS),
         asks_nicctl=True,
     ),
     "too-few-cards": FaultKind(
         "Fewer cards than expected",
-        finders.missing_cards,
-        is_unread=finders.has_unidentified_cards,
+        cards.missing_cards,
+        is_unread=cards.has_unidentified_cards,
         subject="cards",
         spoils=(*COUNTS, *LINKS),
         of_host=True,
     ),
     "no-driver": FaultKind(
-        "A card has no driver",
-        finders.cards_without_driver,
-        can_tell=finders.shows_its_driver,
-        is_unread=finders.has_unread_driver,
+        "A device has no driver",
+        cards.cards_without_driver,
+        can_tell=cards.shows_its_driver,
+        is_unread=cards.has_unread_driver,
         subject="drivers",
         spoils=(*DRIVER, *LINKS),
     ),
     "no-rdma": FaultKind(
-        "The RDMA driver is not loaded",
-        finders.cards_without_rdma,
-        can_tell=finders.shows_rdma,
+        "A card has no RDMA device that a job can open",
+        cards.cards_without_rdma,
+        can_tell=cards.shows_rdma,
+        is_unread=cards.has_unread_rdma,
+        subject="RDMA devices",
         spoils=("nic.rdma",),
     ),
     "link-down": FaultKind(
         "A link is down",
-        finders.dead_links,
-        can_tell=finders.shows_its_link,
-        is_unread=finders.has_unread_link,
+        links.dead_links,
+        can_tell=links.shows_its_link,
+        is_unread=links.has_unread_link,
         subject="links",
+        spoils=LINKS,
+    ),
+    "port-disabled": FaultKind(
+        "A port is switched off",
+        links.disabled_ports,
+        can_tell=links.shows_its_link,
         spoils=LINKS,
     ),
     "link-flapping": FaultKind(
         "A link keeps dropping",
-        finders.flapping_links,
+        links.flapping_links,
+    ),
+    "link-slow": FaultKind(
+        "A link runs below its speed",
+        links.slow_links,
+        can_tell=links.shows_its_speed,
+        is_unread=links.has_unread_speed,
+        subject="speeds",
+        spoils=("fabric.port-speed-mbps",),
+    ),
+    "no-address": FaultKind(
+        "A RoCE port has no address",
+        links.ports_without_address,
+        can_tell=links.shows_its_address,
+        is_unread=links.has_unread_address,
+        subject="addresses",
     ),
     "pcie-degraded": FaultKind(
-        "A PCIe link is below what card and slot can do",
-        finders.degraded_pcie_links,
-        can_tell=finders.shows_its_pcie_link,
-        is_unread=finders.has_unread_pcie_link,
+        "A PCIe link is below what both its ends can do",
+        pcie.degraded_card_links,
+        can_tell=pcie.shows_its_card_links,
+        is_unread=pcie.has_unread_card_link,
         subject="PCIe links",
     ),
     "cards-disagree": FaultKind(
         "Cards of one model disagree",
-        finders.disagreements,
-        can_tell=finders.can_be_compared,
+        agreement.disagreements,
+        can_tell=agreement.can_be_compared,
+        spoils=("fabric.mtu",),
         asks_nicctl=True,
     ),
+    "gpu-unresponsive": FaultKind(
+        "A GPU is listed, but does not answer",
+        gpus.unresponsive_gpus,
+        spoils=("gpu.count",),
+        family=GPUS,
+    ),
+    "too-few-gpus": FaultKind(
+        "Fewer GPUs than the host has had",
+        gpus.too_few_gpus,
+        is_unread=gpus.has_unlisted_gpus,
+        subject="GPUs",
+        spoils=("gpu.count",),
+        of_host=True,
+        family=GPUS,
+    ),
+    "gpu-no-driver": FaultKind(
+        "A device has no driver",
+        gpus.gpus_without_driver,
+        can_tell=cards.shows_its_driver,
+        is_unread=gpus.has_unread_driver,
+        subject="drivers",
+        family=GPUS,
+        shown_as="no-driver",
+    ),
+    "gpu-pcie-degraded": FaultKind(
+        "A PCIe link is below what both its ends can do",
+        pcie.degraded_gpu_links,
+        can_tell=pcie.shows_its_gpu_links,
+        is_unread=pcie.has_unread_gpu_link,
+        subject="PCIe links",
+        family=GPUS,
+        shown_as="pcie-degraded",
+    ),
 }
-SPOILABLE_KEYS = {HEALTH_KEY, *(key for kind in FAULTS.values() for key in kind.spoils)}
+SPOILABLE_KEYS = {*(family.key for family in FAMILIES), *(key for kind in FAULTS.values() for key in kind.spoils)}
 
 
 class FaultKey(NamedTuple):
@@ -102,16 +212,24 @@ class FaultKey(NamedTuple):
 
 
 class Health(NamedTuple):
-    # OK or a fault. It is "" on a host with no fabric, and None if unknown.
+    # OK or a fault. It is "" on a host with no such devices, and None if unknown.
     state: str | None
     faults: list[Fault]
     links_up: Span
-    # What could not be read.
-    gaps: list[str]
+    # If something could not be read, the class key and the reason.
+    unknown: dict[str, str]
 
-    @property
-    def unknown(self) -> dict[str, str]:
-        return {HEALTH_KEY: f"the {' and '.join(self.gaps)} could not all be read"} if self.gaps else {}
+
+def shown_as(name: str) -> str:
+    return FAULTS[name].shown_as or name
+
+
+def states_of(family: Family) -> tuple[str, ...]:
+    return (OK, *(shown_as(name) for name, kind in FAULTS.items() if kind.family is family))
+
+
+def is_ignored(name: str, survey: Survey) -> bool:
+    return name in survey.ignored_faults or shown_as(name) in survey.ignored_faults
 
 
 def key_of(fault: StandingFault) -> FaultKey:
@@ -127,16 +245,16 @@ def find_faults(survey: Survey) -> list[StandingFault]:
     ]
 
 
-def health_of(survey: Survey, faults: list[Fault]) -> Health:
-    """Take the standing faults, in the order of rank."""
-    fabric = survey.fabric
-    judged = [kind for name, kind in FAULTS.items() if name not in survey.ignored_faults]
+def health_of(family: Family, survey: Survey, faults: list[Fault]) -> Health:
+    """Take the family's standing faults, in the order of rank."""
+    judged = [kind for name, kind in FAULTS.items() if kind.family is family and not is_ignored(name, survey)]
     gaps = [kind.subject for kind in judged if kind.is_unread(survey)]
+    unknown = {family.key: f"the {' and '.join(gaps)} could not all be read"} if gaps else {}
     if faults:
-        return Health(faults[0]["kind"], faults, survey.links_up, gaps)
-    if not (fabric.on_the_bus or fabric.unidentified):
-        return Health("", [], survey.links_up, [])
-    return Health(None if gaps else OK, [], survey.links_up, gaps)
+        return Health(faults[0]["kind"], faults, survey.links_up, unknown)
+    if not (family.has_any(survey) or family.has_unlisted(survey)):
+        return Health("", [], survey.links_up, {})
+    return Health(None if gaps else OK, [], survey.links_up, unknown)
 
 
 def fault(kind: str, card: Card | None, what: str = "", port: Port | None = None) -> Fault:

@@ -5,28 +5,29 @@ Facts + Policy + History -> labels, and the next History. It reads no clock and 
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import NamedTuple
 
-from .._history.hardware import as_known, most_of_each
+from .._history.hardware import as_known, known_gpus, most_of_each
 from .._history.orders import accepting_hardware, as_pin, gates_of, with_expectations, with_gates
-from .._history.recall import Past, Recalled, fault_on_label, recall
+from .._history.recall import Past, Recalled, faults_on_labels, recall
 from .._history.records import NO_HISTORY, Gates, History, StandingFault
 from .._history.standing import Sight, Standing, Vigil, next_faults, next_log
 from .._history.storing import format_history, is_news
-from .._model import Assessment, Desired, Facts, Fault, Neighbour, Policy, Unmet, WhichExpectations
+from .._model import Assessment, Card, Desired, Facts, Fault, Neighbour, Policy, Unmet, WhichExpectations
 from .._sources.installed import DEFAULT_OWNER
 from .cards import Span
-from .catalog import HEALTH_LABEL
 from .class_keys import KEYS
 from .classes import certainly_missed
 from .desired import all_labels, faults_alone
 from .entries import Host
 from .expectations import stated_in
 from .fabric import Fabric, fabric_of, is_only_a_guess, rdma_nics
-from .faults import FAULTS, HEALTH_KEY, find_faults, health_of, key_of
-from .finders import WAY_OUT
-from .survey import Survey, survey_of
+from .faults import FABRIC, FAMILIES, FAULTS, GPUS, Family, Health, find_faults, health_of, is_ignored, key_of, shown_as
+from .finders.pcie import notes_on_wiring
+from .finders.sightings import WAY_OUT
+from .leaf_groups import with_leaf_group
+from .survey import Recent, Survey, survey_of
 
 REMARKS = {
     Sight.MENDED: " (over now; the agent waits a minute before it says ok)",
@@ -40,13 +41,13 @@ class Writer(NamedTuple):
 
     owner: str = DEFAULT_OWNER
     is_agent: bool = False
-    # From the agent: for each interface that keeps dropping, when that is over, in seconds since boot.
-    flapping: Mapping[str, float] = {}
+    recent: Recent = Recent()
     accepts_hardware: bool = False
     # As in Terms.
     expectations: WhichExpectations = "stated"
     held_unasked: Collection[str] = ()
     held_false: Collection[str] = ()
+    leaf_group: str | None = None
     # To learn what new expectations would do, even from a reading that is too old to be written.
     takes_reading_as_newest: bool = False
 
@@ -69,17 +70,17 @@ def judge(facts: Facts, policy: Policy, past: Past, writer: Writer, now: float) 
         recalled = recalled._replace(problem=None)
     history = _with_orders(recalled.history, facts, policy, writer)
     fabric = fabric_of(facts, history.expectations.fabric if history.expectations else None, history)
-    survey = survey_of(facts, fabric, history.expectations, writer.flapping)
+    survey = survey_of(facts, fabric, history, writer.recent)
 
     found = [fault for fault in find_faults(survey) if fault.source in recalled.fresh]
-    ignored = [fault for fault in found if fault.kind in survey.ignored_faults]
+    ignored = [fault for fault in found if is_ignored(fault.kind, survey)]
     found = [fault for fault in found if fault not in ignored]
     standing = _standing_faults(found, history, recalled, survey, past, writer, now)
-    host = _host(survey, history, standing, with_remarks=recalled.is_whole and not writer.is_agent)
-    faults = [_with_spoiled_values(fault, host) if sight is Sight.SEEN else fault for fault, sight in standing]
-
+    as_labelled = survey_of(*_as_known(facts, fabric, standing), history, writer.recent)
     if recalled.is_whole:
-        history = _with_hardware(history, facts, fabric)
+        history = with_leaf_group(_with_hardware(history, survey), writer.leaf_group)
+    host = _host(as_labelled, history, standing, with_remarks=recalled.is_whole and not writer.is_agent)
+    faults = [_with_spoiled_values(fault, host) if sight is Sight.SEEN else fault for fault, sight in standing]
     history = history._replace(
         stamp=recalled.stamp,
         system_uuid=facts["identity"]["system_uuid"] or history.system_uuid,
@@ -91,11 +92,10 @@ def judge(facts: Facts, policy: Policy, past: Past, writer: Writer, now: float) 
     if recalled.is_whole:
         held = {key: past.labels[key] for key in writer.held_unasked if key in past.labels}
         labelling = all_labels(host, policy, ruled_out, held)
-        health = host.health.state
+        states = {FABRIC: host.health.state, GPUS: host.gpu_health.state}
     else:
-        first = faults[0].kind if faults else None
-        labelling = faults_alone(first, policy, ruled_out, past.labels)
-        health = first or past.labels.get(HEALTH_LABEL)
+        labelling = faults_alone(_first_of_each(faults), policy, ruled_out, past.labels)
+        states = {family: _first_of_each(faults).get(family) or past.labels.get(family.label) for family in FAMILIES}
 
     desired = labelling.desired
     if not recalled.problem and (recalled.is_whole or not history.is_empty):
@@ -108,12 +108,17 @@ def judge(facts: Facts, policy: Policy, past: Past, writer: Writer, now: float) 
         "labels": labelling.labels,
         "classes": labelling.classes,
         "barred_from": [name for name in labelling.classes if name in ruled_out],
-        "health": health,
+        "health": states[FABRIC],
         "faults": host.health.faults,
+        "gpu_health": states[GPUS],
+        "gpu_faults": host.gpu_health.faults,
+        "wiring_notes": [
+            {"kind": kind, "card": seen.device, "detail": seen.detail} for kind, seen in notes_on_wiring(survey)
+        ],
         "ignored_faults": [_as_reported(fault) for fault in ignored],
         "notes": [*filter(None, notes), *labelling.notes],
         "fabric_cards": [card["pci_address"] for card in fabric.on_the_bus],
-        "unknown": {**labelling.unknown, **host.health.unknown},
+        "unknown": {**labelling.unknown, **host.health.unknown, **host.gpu_health.unknown},
         "last_neighbours": _last_neighbours(fabric),
     }
     return Judgement(desired, assessment, host, recalled.history, history, _explain(recalled.problem))
@@ -149,28 +154,48 @@ def _standing_faults(
         before = recalled.history.faults if recalled.history else []
         earlier = [fault for fault in before if key_of(fault) in still_there] + history.faults
     else:
-        earlier = history.faults + fault_on_label(past, history.faults, survey.facts["read_at"]["sysfs"], now)
+        earlier = history.faults + faults_on_labels(past, history.faults, survey.facts["read_at"]["sysfs"], now)
     vigil = Vigil(writer.is_agent, past.agent.sources if past.agent else (), recalled.watched)
     return next_faults(earlier, found, survey, vigil if recalled.is_whole else None, now)
 
 
-def _host(survey: Survey, history: History, standing: list[Standing], with_remarks: bool) -> Host:
-    """The labels describe the cards that answer. One that nicctl left out is not among them while nicctl fails."""
-    facts, fabric = survey.facts, survey.fabric
+def _as_known(facts: Facts, fabric: Fabric, standing: list[Standing]) -> tuple[Facts, Fabric]:
+    """While nicctl fails, a card that it left out is still not among those that answer, and ports keep their speed."""
     silent = {fault.device for fault, sight in standing if fault.kind == "card-unresponsive" and sight is Sight.HIDDEN}
+    answering = {
+        card["pci_address"]: _with_known_speeds(card, fabric)
+        for card in fabric.cards
+        if card["pci_address"] not in silent
+    }
     moved = [card for card in fabric.cards if card["pci_address"] in silent]
-    if moved:
-        facts = {**facts, "cards": [card for card in facts["cards"] if card not in moved]}
-        answering = [card for card in fabric.cards if card not in moved]
-        fabric = fabric._replace(cards=answering, unresponsive=fabric.unresponsive + moved)
-        survey = survey_of(facts, fabric, history.expectations, survey.flapping)
-    faults = [_as_reported(fault, REMARKS.get(sight, "") if with_remarks else "") for fault, sight in standing]
-    return Host(facts, fabric, health_of(survey, faults))
+    ai_nics = [answering.get(card["pci_address"], card) for card in facts["cards"] if card["pci_address"] not in silent]
+    fabric = fabric._replace(cards=list(answering.values()), unresponsive=fabric.unresponsive + moved)
+    return {**facts, "cards": ai_nics}, fabric
+
+
+def _with_known_speeds(card: Card, fabric: Fabric) -> Card:
+    ports, known = card["ports"] or [], fabric.known_ports(card)
+    if len(ports) != len(known) or all(port["configured_speed"] for port in ports):
+        return card
+    return {
+        **card,
+        "ports": [{**port, "speed": was.configured_speed or port["speed"]} for port, was in zip(ports, known)],
+    }
+
+
+def _host(survey: Survey, history: History, standing: list[Standing], with_remarks: bool) -> Host:
+    def health(family: Family) -> Health:
+        own = [(fault, sight) for fault, sight in standing if FAULTS[fault.kind].family is family]
+        faults = [_as_reported(fault, REMARKS.get(sight, "") if with_remarks else "") for fault, sight in own]
+        return health_of(family, survey, faults)
+
+    group = history.leaf_group.name if history.leaf_group else None
+    return Host(survey.facts, survey.fabric, survey.links, health(FABRIC), health(GPUS), group)
 
 
 def _as_reported(fault: StandingFault, remark: str = "") -> Fault:
     detail = fault.detail.removesuffix(f". {WAY_OUT}") if remark else fault.detail
-    return {"kind": fault.kind, "card": fault.device, "detail": detail + remark}
+    return {"kind": shown_as(fault.kind), "card": fault.device, "detail": detail + remark}
 
 
 def _with_spoiled_values(fault: StandingFault, host: Host) -> StandingFault:
@@ -182,10 +207,11 @@ def _with_spoiled_values(fault: StandingFault, host: Host) -> StandingFault:
     return fault._replace(spoiled=spoiled)
 
 
-def _with_hardware(history: History, facts: Facts, fabric: Fabric) -> History:
-    gpus = facts["hardware"]["gpu_models"] or []
-    if len(gpus) >= len(history.gpus):
-        history = history._replace(gpus=gpus)
+def _with_hardware(history: History, survey: Survey) -> History:
+    facts, fabric = survey.facts, survey.fabric
+    history = history._replace(pods_take_ports=survey.pods_take_ports)
+    if facts["gpus"] is not None:
+        history = history._replace(gpus=known_gpus(history.gpus, facts["gpus"]))
     if fabric.unidentified or is_only_a_guess(fabric):
         return history
     on_the_bus = fabric.on_the_bus
@@ -208,11 +234,15 @@ def _gates(policy: Policy, earlier: History | None, writer: Writer) -> Gates:
     return gates
 
 
+def _first_of_each(faults: list[StandingFault]) -> dict[Family, str]:
+    return {FAULTS[fault.kind].family: shown_as(fault.kind) for fault in reversed(faults)}
+
+
 def _ruled_out(faults: list[StandingFault], gates: Gates) -> dict[str, list[Unmet]]:
     """The classes that these faults forbid, each with the requirements that it misses."""
     if not faults:
         return {}
-    readings = {HEALTH_KEY: [faults[0].kind]}
+    readings = {family.key: [fault] for family, fault in _first_of_each(faults).items()}
     for fault in faults:
         for key, values in fault.spoiled.items():
             readings[key] = readings.get(key, []) + values
@@ -223,7 +253,9 @@ def _last_neighbours(fabric: Fabric) -> dict[str, list[Neighbour | None]]:
     by_card = {}
     for card in fabric.on_the_bus:
         last: list[Neighbour | None] = [
-            {"switch": known.switch, "port": known.switch_port} if known.switch and not port["neighbour"] else None
+            {"switch": known.switch, "port": known.switch_port, "chassis": known.chassis}
+            if known.switch and not port["neighbour"]
+            else None
             for port, known in zip(card["ports"] or [], fabric.known_ports(card))
         ]
         if any(last):

@@ -1,12 +1,12 @@
-"""One reading of a fabric, as the rules for faults look at it."""
+"""One reading of a host, as the rules for faults look at it."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from .._history.records import Expectations, KnownPort
-from .._model import Card, Facts, Port
+from .._history.records import History, KnownGpu, KnownPort
+from .._model import Card, Facts, Gpu, Port
 from .cards import Span, group_by_model, is_lent
 from .fabric import Fabric
 
@@ -20,17 +20,23 @@ class Link(NamedTuple):
     # Of the port, on its card.
     number: int
     known: KnownPort
+    # Its state is not the host's to judge, and it counts as up: a guest or a pod has it, or has just had it.
+    is_away: bool
     # It would pass for uncabled, had it never been up.
     is_cabled_by_history: bool = False
 
     @property
-    def is_away(self) -> bool:
-        """A guest or a pod has it. It is not judged, but counts."""
-        return self.port["held_by_pod"] or is_lent(self.card)
-
-    @property
     def is_up(self) -> bool | None:
         return True if self.is_away else self.port["link_up"]
+
+
+class Recent(NamedTuple):
+    """What only the agent can tell."""
+
+    # For each interface that keeps dropping, when that is over, in seconds since boot. None if no drop was counted.
+    flapping: Mapping[str, float] | None = None
+    # The ports that have just gone into a pod or come back, as (card's address, number).
+    moving: Collection[tuple[str, int]] = ()
 
 
 class Survey(NamedTuple):
@@ -41,40 +47,54 @@ class Survey(NamedTuple):
     # The cabled ones.
     links: list[Link]
     links_up: Span
+    pods_take_ports: bool
+    had_gpus: list[KnownGpu]
     expected_count: int | None
     expected_links: int | None
     ignored_faults: Collection[str]
-    # For each interface that keeps dropping, when that is over, in seconds since boot. Only the agent can tell.
-    flapping: Mapping[str, float]
+    flapping: Mapping[str, float] | None
+
+    @property
+    def own_gpus(self) -> list[Gpu]:
+        return [gpu for gpu in self.facts["gpus"] or [] if not is_lent(gpu)]
 
 
-def survey_of(facts: Facts, fabric: Fabric, expected: Expectations | None, flapping: Mapping[str, float]) -> Survey:
-    links = cabled_links(fabric, fabric.cards)
+def survey_of(facts: Facts, fabric: Fabric, history: History, recent: Recent) -> Survey:
+    own = [card for card in fabric.cards if not is_lent(card)]
+    pods_take_ports = history.pods_take_ports or any(
+        port["held_by_pod"] for card in own for port in card["ports"] or []
+    )
+    links = _cabled_links(fabric, pods_take_ports, recent.moving)
     up = sum(link.is_up is True for link in links)
     unread = sum(link.is_up is None for link in links)
     without_ports = fabric.unidentified + sum(not card["ports"] for card in fabric.cards)
+    expected = history.expectations
     return Survey(
         facts,
         fabric,
-        [card for card in fabric.cards if not is_lent(card)],
+        own,
         links,
         Span(up, up + unread + MOST_PORTS * without_ports),
+        pods_take_ports,
+        history.gpus,
         expected.cards if expected else None,
         expected.links if expected else None,
         expected.ignored_faults if expected else (),
-        flapping,
+        recent.flapping,
     )
 
 
-def cabled_links(fabric: Fabric, cards: list[Card]) -> list[Link]:
+def _cabled_links(fabric: Fabric, pods_take_ports: bool, moving: Collection[tuple[str, int]]) -> list[Link]:
     """Leave out a port that was never up and is down on every card of its model, while another is up."""
     links = []
-    for group in group_by_model(cards).values():
+    for group in group_by_model(fabric.cards).values():
         by_number: dict[int, list[Link]] = {}
         for card in group:
             known = dict(enumerate(fabric.known_ports(card)))
             for number, port in enumerate(card["ports"] or []):
-                by_number.setdefault(number, []).append(Link(card, port, number, known.get(number, KnownPort())))
+                is_away = _is_away(card, port, pods_take_ports) or (card["pci_address"], number) in moving
+                link = Link(card, port, number, known.get(number, KnownPort()), is_away)
+                by_number.setdefault(number, []).append(link)
         uncabled = [number for number in by_number if _looks_uncabled(number, by_number)]
         for number, same_port in by_number.items():
             # With every port left out, all links would be down and none of them judged.
@@ -85,8 +105,26 @@ def cabled_links(fabric: Fabric, cards: list[Card]) -> list[Link]:
     return links
 
 
+def _is_away(card: Card, port: Port, pods_take_ports: bool) -> bool:
+    if is_lent(card):
+        return True
+    # The RDMA port stays on the host, and can show that a pod's link is down.
+    if port["held_by_pod"]:
+        return port["link_up"] is not False
+    # A pod gives its port back switched off.
+    return port["switched_off"] and pods_take_ports
+
+
 def _looks_uncabled(number: int, by_number: dict[int, list[Link]]) -> bool:
-    states = {link.is_up for link in by_number[number] if not link.is_away}
+    same_port = by_number[number]
     others = [link for other in by_number if other != number for link in by_number[other]]
+    # The member of a bond is meant to be cabled, and so is a port that a pod was given.
+    if any(link.port["in_bond"] or (link.port["held_by_pod"] and link.is_up is False) for link in same_port):
+        return False
+    states = {link.is_up for link in same_port if not link.is_away}
+    if not states:
+        # All are away, so only the history can tell.
+        seen_up = any(link.known.was_up or link.port["link_up"] for link in same_port)
+        return not seen_up and any(link.known.was_up for link in others)
     is_down_on_every_card = False in states and True not in states
     return is_down_on_every_card and any(link.is_up or link.known.was_up for link in others)

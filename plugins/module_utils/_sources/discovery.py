@@ -10,8 +10,9 @@ from .._model import NICCTL, Card, DiscoveryOptions, Facts, Neighbour, Port
 from . import lldp, machine, nicctl, pci, sysfs
 from .commands import locate
 from .files import read_required, readable
+from .gpus import ListedGpu, find_gpus, read_gpu
 from .isolation import read_in_child
-from .ports import unread_port
+from .ports import find_jacks, unread_port
 from .vendors import PENSANDO
 from .vpd import Nameplate
 
@@ -37,6 +38,7 @@ class Bus(NamedTuple):
     candidates: list[pci.Board]
     other_rdma_nics: list[pci.Board]
     plain_nics: list[pci.Board]
+    gpus: list[ListedGpu] | None
     models: dict[str, Nameplate | None]
     virtual_machine: bool
 
@@ -56,6 +58,8 @@ class Replies(NamedTuple):
     lldp_error: str | None = None
     # In seconds since boot.
     asked_at: float | None = None
+    # As from `_link_marks`, just before the question.
+    link_marks: Mapping[str, object] = {}
 
 
 NO_REPLY = nicctl.Reply({}, [], [])
@@ -92,7 +96,7 @@ def scan_bus(options: DiscoveryOptions) -> Bus:
     # VFs with no card above them give away a guest whose hypervisor hides its CPU flag.
     only_vfs = bool(boards) and all(board.top in board.virtual_functions for board in boards)
     candidates = [board for board in boards if not pci.is_dpu(board, models)]
-    virtual_machine = only_vfs or machine.has_hypervisor(cpuinfo)
+    virtual_machine = only_vfs or pci.has_stray_vf(functions) or machine.has_hypervisor(cpuinfo)
     taken = {address for board in candidates for address in board.addresses}
     others = pci.find_rdma_boards(
         [function for function in functions if function.address not in taken], virtual_machine
@@ -100,13 +104,17 @@ def scan_bus(options: DiscoveryOptions) -> Bus:
     taken.update(address for board in others for address in board.addresses)
     rest = [function for function in functions if function.address not in taken and function.vendor != PENSANDO]
     plain = pci.find_plain_boards(rest, virtual_machine)
-    return Bus(root, cpuinfo, functions, boards, candidates, others, plain, models, virtual_machine)
+    others = [board for board in others if not pci.is_nvswitch_bridge(board)]
+    return Bus(
+        root, cpuinfo, functions, boards, candidates, others, plain, find_gpus(functions), models, virtual_machine
+    )
 
 
 def ask_devices(bus: Bus, options: DiscoveryOptions) -> Replies:
     asked_at = machine.read_uptime(bus.root)
     path = options["nicctl_path"]
     executable = locate(bus.root, "nicctl", path) if bus.candidates and not bus.virtual_machine else None
+    marks = {board.top.address: _link_marks(board) for board in bus.candidates if executable}
     reply, error = NO_REPLY, None
     why = "nicctl is not run in a VM" if bus.virtual_machine else f"{path or 'nicctl'} is not installed"
     if executable:
@@ -122,7 +130,13 @@ def ask_devices(bus: Bus, options: DiscoveryOptions) -> Replies:
         neighbours, lldp_error = lldp.read_neighbours(bus.root) if bus.nics else {}, None
     except AinicError as failure:
         neighbours, lldp_error = {}, f"{failure}, so the cabling is unknown"
-    return Replies(reply, nameplates, neighbours, why, error, lldp_error, asked_at)
+    return Replies(reply, nameplates, neighbours, why, error, lldp_error, asked_at, marks)
+
+
+def _link_marks(board: pci.Board) -> object:
+    """While these stay the same, what nicctl said of the card's links is fresh."""
+    jacks = [jack for function in board.network_functions for jack in find_jacks(function) or []]
+    return [(jack.name, jack.link_up(), jack.drops()) for jack in jacks]
 
 
 def read_facts(bus: Bus, replies: Replies) -> Facts:
@@ -131,7 +145,7 @@ def read_facts(bus: Bus, replies: Replies) -> Facts:
     slots = pci.read_slots(bus.root)
     subsystems = {*bus.models, *(board.subsystem for board in bus.candidates if board.top.address in reply.answers)}
     found = [_card(bus, board, replies, slots) for board in bus.candidates if board.subsystem in subsystems]
-    cards = [card for card in found if card["pci_address"] not in reply.unresponsive]
+    cards = [card for card in found if not card["silence"]]
     strangers = [board for board in bus.candidates if board.subsystem not in subsystems]
     unidentified = [board for board in strangers if board.top.address not in reply.disowned]
 
@@ -155,14 +169,16 @@ def read_facts(bus: Bus, replies: Replies) -> Facts:
             f"Pensando subsystem ID {', '.join(sorted({board.subsystem for board in unidentified}))} is neither a "
             f"known AI NIC nor a known DPU, and {why}. Say which it is in ainic_subsystem_ids"
         )
-    hardware = machine.read_hardware(bus.root, bus.cpuinfo, bus.functions)
+    gpus = None if bus.gpus is None else list(map(read_gpu, bus.gpus))
+    hardware = machine.read_hardware(bus.root, bus.cpuinfo, gpus)
     unknown.update({field: "/proc or /sys could not be read" for field, value in hardware.items() if value is None})
     return {
         "cards": cards,
-        "unresponsive_cards": [card for card in found if card["pci_address"] in reply.unresponsive],
+        "unresponsive_cards": [card for card in found if card["silence"]],
         "unidentified_count": len(unidentified),
         "other_rdma_nics": [_card(bus, board, replies, slots) for board in bus.other_rdma_nics],
-        "plain_nics": [{**sysfs.read_card(bus.root, board, slots), "rdma_devices": []} for board in bus.plain_nics],
+        "plain_nics": [sysfs.read_card(bus.root, board, slots) for board in bus.plain_nics],
+        "gpus": gpus,
         "answered_cards": sorted(reply.answers),
         "read_at": {"sysfs": uptime, "nicctl": replies.asked_at},
         "virtual_machine": bus.virtual_machine,
@@ -187,22 +203,31 @@ def _card(bus: Bus, board: pci.Board, replies: Replies, slots: dict[str, str]) -
     card["firmware_version"] = answer.firmware_version or card["firmware_version"]
     card["profile"] = answer.profile
     if answer.ports:
-        card["ports"] = _join_ports(answer.ports, card["ports"] or [])
+        is_fresh = replies.link_marks.get(board.top.address) == _link_marks(board)
+        card["ports"] = _join_ports(answer.ports, card["ports"] or [], is_fresh)
+    if not card["silence"] and board.top.address in replies.nicctl.unresponsive:
+        card["silence"] = "nicctl"
     for port in card["ports"] or []:
         port["neighbour"] = replies.neighbours.get(port["interface"] or "")
     return card
 
 
-def _join_ports(answers: tuple[nicctl.PortAnswer, ...], seen: list[Port]) -> list[Port]:
-    """nicctl knows the configured speed. The kernel's link state is newer, and is what a job gets."""
+def _join_ports(answers: tuple[nicctl.PortAnswer, ...], seen: list[Port], is_fresh: bool) -> list[Port]:
+    """nicctl knows the configured speed, and sees a link go down that the driver does not."""
     one_each = len(seen) == len(answers)
     ports: list[Port] = []
     for index, answer in enumerate(answers):
         # Where ports and functions do not pair up, the first function stands for all.
         port = (seen[index if one_each else 0] if seen else unread_port(None)).copy()
-        if port["link_up"] is None or (port["link_up"] and not one_each):
+        if not one_each:
+            port["speed"] = port["running_speed"] = None
+        kernel_cannot_tell = port["link_up"] is None or (port["link_up"] and not one_each)
+        contradicts_kernel = bool(port["link_up"]) and answer.link_up is False and is_fresh
+        # A pod may have switched off the port that it holds.
+        if (kernel_cannot_tell or contradicts_kernel) and not port["held_by_pod"]:
             port["link_up"], port["link_source"] = answer.link_up, NICCTL
-        port["name"], port["speed"] = answer.name, answer.speed or (port["speed"] if one_each else None)
+        port["name"], port["configured_speed"] = answer.name, answer.speed
+        port["speed"] = answer.speed or port["speed"]
         ports.append(port)
     return ports
 
@@ -212,15 +237,14 @@ def _explain_gaps(cards: list[Card], gaps: dict[str, str], virtual_machine: bool
         "driver_name": "the driver of a card cannot be read",
         "driver_version": "the version of a driver cannot be read",
         "rdma_devices": "a card shows no RDMA device, which may be in use by a pod",
-        "pcie_link": "sysfs does not show the PCIe link of a card",
         **gaps,
     }
     # A guest cannot see the rest, so their lack needs no explanation.
     fields = ["sku", "product_name", "driver_name", "driver_version"]
     if not virtual_machine:
-        fields += ["serial_number", "firmware_version", "profile", "ports", "rdma_devices", "pcie_link"]
+        fields += ["serial_number", "firmware_version", "profile", "ports", "rdma_devices"]
     missing = [field for field in fields if any(card.get(field) is None for card in cards)]
     if not virtual_machine:
-        ports = [port for card in cards for port in card["ports"] or []]
+        ports = [port for card in cards for port in card["ports"] or [] if not port["held_by_pod"]]
         missing += [f"port_{field}" for field in ("speed", "link_up") if any(port.get(field) is None for port in ports)]
     return {field: reasons.get(field, reasons["other"]) for field in missing}

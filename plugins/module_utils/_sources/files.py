@@ -7,6 +7,7 @@ import os
 from .._errors import AinicError
 
 PLACEHOLDERS = ("", "n/a", "na", "unknown", "-")
+PAGE_BYTES = 4096
 
 
 def readable(text: str | None) -> str | None:
@@ -24,11 +25,22 @@ def read_required(path: str) -> str:
         raise AinicError(f"Cannot read {path}: {error.strerror}") from error
 
 
-def read_text(path: str) -> str | None:
+def read_bytes(path: str, most: int) -> bytes | None:
+    """In one system call, as the agent reads a hundred files a second."""
     try:
-        return read_required(path)
-    except AinicError:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            return os.read(descriptor, most)
+        finally:
+            os.close(descriptor)
+    except OSError:
         return None
+
+
+def read_text(path: str) -> str | None:
+    """Take a file of at most a page, as those of sysfs are."""
+    content = read_bytes(path, PAGE_BYTES)
+    return None if content is None else content.decode(errors="replace").strip()
 
 
 def read_number(path: str) -> int | None:

@@ -12,6 +12,8 @@ from .files import readable
 
 LLDP_SECONDS = 3
 LONGEST_NAME = 255
+# What a switch calls itself until someone names it.
+DEFAULT_NAMES = ("sonic", "none", "(none)", "null", "localhost", "cumulus", "switch", "nvos", "os10", "amnesiac")
 
 
 def read_neighbours(root: str) -> dict[str, Neighbour]:
@@ -34,19 +36,24 @@ def parse_neighbours(reply: Any) -> dict[str, Neighbour]:
     heard: dict[str, list[tuple[bool, Neighbour]]] = {}
     for entry in reply["lldp"][0].get("interface", []):
         chassis, port = entry.get("chassis", [{}])[0], entry.get("port", [{}])[0]
-        switch = _value(chassis, "name") or _value(chassis, "id")
+        chassis_id = _value(chassis, "id")
+        switch = _value(chassis, "name")
+        if not switch or switch.lower().partition(".")[0] in DEFAULT_NAMES:
+            switch = chassis_id
         forwards = any(
             c.get("enabled") and c.get("type") in ("Bridge", "Router") for c in chassis.get("capability", [])
         )
         is_numbered = port.get("id", [{}])[0].get("type") == "mac"
         name = (is_numbered and _value(port, "descr")) or _value(port, "id")
         if switch:
-            heard.setdefault(entry["name"], []).append((forwards, {"switch": switch, "port": name}))
+            heard.setdefault(entry["name"], []).append(
+                (forwards, {"switch": switch, "port": name, "chassis": chassis_id})
+            )
     neighbours = {}
     for interface, entries in heard.items():
         # Guests and other hosts can be heard too. With no single switch among them, the neighbour is unknown.
         switches = [neighbour for forwards, neighbour in entries if forwards] or [entry[1] for entry in entries]
-        if len({neighbour["switch"] for neighbour in switches}) == 1:
+        if len({(neighbour["switch"], neighbour["chassis"]) for neighbour in switches}) == 1:
             neighbours[interface] = switches[0]
     return neighbours
 

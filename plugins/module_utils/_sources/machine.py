@@ -7,14 +7,9 @@ import os
 import re
 
 from .._errors import AinicError
-from .._model import Hardware, Identity
+from .._model import Gpu, Hardware, Identity
 from .files import list_folder, read_number, read_required, read_text
-from .pci import Function, read_id
-from .vendors import OTHER_VENDOR, VENDORS, model_in
 
-GPU_CLASSES = ("03", "1200")  # display controllers, and accelerators such as the MI300
-# With AMD's vendor ID, but no GPUs: the ES1000 and Rage XL of a BMC, and the graphics of Ryzen and EPYC 4000 CPUs.
-AMD_DISPLAYS = re.compile("515e|4752|1114|13c0|15(06|0e|86|bf|c8|d8|dd|e7)|16(36|38|4[c-f]|81)|190[0-2]")
 DISK_NAMES = re.compile(r"(sd|vd|xvd|hd)[a-z]+|nvme\d+n\d+|mmcblk\d+")
 # BMC media, and volumes that come over iSCSI, Fibre Channel or NVMe-oF.
 NOT_BUILT_IN = re.compile(r"/(usb\d+|session\d+|rport-[^/]+|nvme-fabrics)/")
@@ -40,15 +35,15 @@ def has_hypervisor(cpuinfo: str) -> bool:
     return flags is not None and "hypervisor" in flags[1].split()
 
 
-def read_hardware(root: str, cpuinfo: str, functions: list[Function]) -> Hardware:
-    gpus = _gpus(functions)
+def read_hardware(root: str, cpuinfo: str, gpus: list[Gpu] | None) -> Hardware:
+    answering = [gpu for gpu in gpus or [] if not gpu["reads_all_ones"]]
     return {
         "cpu_count": len(re.findall(r"^processor\s*\d*:", cpuinfo, re.MULTILINE)) or None,
         "cpu_architecture": os.uname().machine,
         "memory_gib": _memory_gib(root),
         "disk_sizes_gb": _disk_sizes_gb(root),
-        "gpu_vendors": None if gpus is None else [vendor for vendor, _model in gpus],
-        "gpu_models": None if gpus is None else [model for _vendor, model in gpus],
+        "gpu_vendors": None if gpus is None else [gpu["vendor"] for gpu in answering],
+        "gpu_models": None if gpus is None else [gpu["model"] for gpu in answering],
     }
 
 
@@ -89,21 +84,3 @@ def _is_built_in(disk: str) -> bool:
     # Local and remote drives both sit here. Their controllers, which are beside them, know which.
     controllers = [name for name in os.listdir(f"{disk}/..") if re.fullmatch(r"nvme\d+", name)]
     return any(read_required(f"{disk}/../{name}/transport") == "pcie" for name in controllers)
-
-
-def _gpus(functions: list[Function]) -> list[tuple[str, str]] | None:
-    """The vendor and the model of each."""
-    gpus = []
-    try:
-        for function in functions:
-            vendor = VENDORS.get(function.vendor, OTHER_VENDOR)
-            if not vendor.gpus or not read_id(f"{function.path}/class").startswith(GPU_CLASSES):
-                continue
-            device = read_id(f"{function.path}/device")
-            in_intel_cpu = function.vendor == "8086" and function.address.startswith("0000:00:")
-            is_display = in_intel_cpu or (function.vendor == "1002" and AMD_DISPLAYS.fullmatch(device))
-            if not (is_display or os.path.lexists(f"{function.path}/physfn")):
-                gpus.append((vendor.name, model_in(vendor.gpus, device) or f"{function.vendor}-{device}"))
-    except AinicError:
-        return None
-    return gpus

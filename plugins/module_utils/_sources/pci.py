@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from .._errors import AinicError, excerpt
 from .files import list_folder, read_required, read_text
-from .vendors import OTHER_VENDOR, PENSANDO, VENDORS, model_in
-from .vpd import Nameplate
+from .pcie import has_link, is_asleep
+from .vendors import BRIDGE_SUBSYSTEM, CONNECTX_7, OTHER_VENDOR, PENSANDO, VENDORS, VIRTUAL_NICS, model_in
+from .vpd import Nameplate, manages_switches
 
 PHYSICAL_FUNCTION = "1002"
 VIRTUAL_FUNCTION = "1003"
@@ -59,6 +60,15 @@ def read_id(path: str) -> str:
     return text[2:]
 
 
+def read_driver(function: Function) -> str | None:
+    try:
+        return os.path.basename(os.readlink(f"{function.path}/driver"))
+    except FileNotFoundError:
+        return "" if os.path.isdir(function.path) else None
+    except OSError:
+        return None
+
+
 def scan(root: str) -> list[Function]:
     folder = f"{root}/sys/bus/pci/devices"
     try:
@@ -76,7 +86,11 @@ def find_boards(functions: list[Function]) -> list[Board]:
             ancestry = os.readlink(function.path).split("/")
         except OSError as error:
             raise AinicError(f"Cannot read {function.path}: {error.strerror}") from error
-        members.setdefault(next(part for part in ancestry if part in pensando), []).append(function)
+        top = next(part for part in ancestry if part in pensando)
+        # A card that is passed whole to a guest comes without its bridges.
+        if top == function.address and read_id(f"{function.path}/device") == PHYSICAL_FUNCTION:
+            top = next(address for address in pensando if address[:-2] == top[:-2])
+        members.setdefault(top, []).append(function)
     return [_board(pensando[top], group) for top, group in sorted(members.items())]
 
 
@@ -120,7 +134,9 @@ def _as_boards(
         if os.path.islink(f"{function.path}/physfn"):
             virtual.setdefault(os.path.basename(os.readlink(f"{function.path}/physfn")), []).append(function)
         elif is_wanted(function):
-            members.setdefault(function.address if virtual_machine else function.address[:-2], []).append(function)
+            is_alone = virtual_machine and _is_virtual(function, ids[function])
+            members.setdefault(function.address if is_alone else function.address[:-2], []).append(function)
+    groups = _joined_by_guid(list(members.values()), ids) if virtual_machine else list(members.values())
     return [
         Board(
             group[0],
@@ -130,8 +146,38 @@ def _as_boards(
             read_id(f"{group[0].path}/subsystem_device"),
             ids[group[0]][1],
         )
-        for group in members.values()
+        for group in groups
     ]
+
+
+def _is_virtual(function: Function, ids: tuple[str, str]) -> bool:
+    return ":".join(ids) in VIRTUAL_NICS or not (is_asleep(function.path) or has_link(function.path))
+
+
+def _joined_by_guid(groups: list[list[Function]], ids: dict[Function, tuple[str, str]]) -> list[list[Function]]:
+    """A guest may see the two ports of one card at unrelated addresses. Their RDMA devices have one system GUID."""
+    joined: dict[str, list[Function]] = {}
+    for group in groups:
+        first = group[0]
+        devices = [] if _is_virtual(first, ids[first]) else list_folder(f"{first.path}/infiniband") or []
+        guid = read_text(f"{first.path}/infiniband/{devices[0]}/sys_image_guid") if devices else None
+        joined.setdefault(guid if guid and guid.strip("0:") else first.address, []).extend(group)
+    return list(joined.values())
+
+
+def has_stray_vf(functions: list[Function]) -> bool:
+    """A virtual function with no card behind it gives away a guest, also where the CPU has no flag for that."""
+    vendors = {pci_id.partition(":")[0] for pci_id in VIRTUAL_NICS}
+    strays = [f for f in functions if f.vendor in vendors and not os.path.islink(f"{f.path}/physfn")]
+    return any(f"{function.vendor}:{read_id(f'{function.path}/device')}" in VIRTUAL_NICS for function in strays)
+
+
+def is_nvswitch_bridge(board: Board) -> bool:
+    """It is never a fabric card, and each read of its counters would log a kernel error."""
+    if f"{board.top.vendor}:{board.device}" != CONNECTX_7:
+        return False
+    by_vpd = None if is_asleep(board.top.path) else manages_switches(f"{board.top.path}/vpd")
+    return board.subsystem == BRIDGE_SUBSYSTEM if by_vpd is None else by_vpd
 
 
 def known_models(additions: dict[str, object]) -> dict[str, Nameplate | None]:

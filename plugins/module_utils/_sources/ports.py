@@ -1,4 +1,4 @@
-"""What the kernel knows about the ports of one PCI function."""
+"""What the kernel knows about the physical ports of one PCI function."""
 
 from __future__ import annotations
 
@@ -7,89 +7,166 @@ import re
 from typing import NamedTuple
 
 from .._model import SYSFS, Port
+from .addresses import has_table, interface_of, routable_gid
 from .files import list_folder, read_number, read_text
 from .pci import Function
 from .vendors import PENSANDO
 
 ETHERNET, INFINIBAND = "ethernet", "infiniband"
+# Amazon's EFA is neither.
+LAYERS = {"Ethernet": ETHERNET, "InfiniBand": INFINIBAND, "Unknown": ""}
 LINK_UP = {"up": True, "down": False, "lowerlayerdown": False}
-INTERFACE_TYPES = {"1": ETHERNET, "32": INFINIBAND}
+IP_OVER_INFINIBAND = "32"
+INTERFACE_TYPES = {"1": ETHERNET, IP_OVER_INFINIBAND: INFINIBAND}
+# In switchdev mode, such an interface stands for a virtual function. A physical port is p0, p1 and so on.
+REPRESENTOR = re.compile(r"(c\d+)?pf\d.*|vf\d+|\d+")
+IFF_UP = 1
 
 
-class Interface(NamedTuple):
-    """A network interface or, for InfiniBand, the port of an RDMA device."""
+class Jack(NamedTuple):
+    """The folders of one port. Ethernet has an interface, unless a pod holds it, and others only an RDMA port."""
 
-    name: str
-    path: str
-    is_infiniband: bool = False
+    interface: str | None
+    rdma_port: str | None
+    is_ethernet: bool = True
 
-    def link_up(self) -> bool | None:
-        if not self.is_infiniband:
-            return LINK_UP.get(read_text(f"{self.path}/operstate") or "")
-        # A link that no subnet manager has made active carries no job's traffic.
-        state = read_text(f"{self.path}/state")
+    @property
+    def name(self) -> str | None:
+        if self.interface:
+            return os.path.basename(self.interface)
+        if self.is_ethernet or not self.rdma_port:
+            return None
+        device, _ports, number = self.rdma_port.split("/")[-3:]
+        return device if number == "1" else f"{device}/{number}"
+
+    def has_carrier(self) -> bool | None:
+        return LINK_UP.get(read_text(f"{self.interface}/operstate") or "") if self.interface else None
+
+    def is_active(self) -> bool | None:
+        """A link that no subnet manager has made active carries no job's traffic."""
+        state = read_text(f"{self.rdma_port}/state") if self.rdma_port else None
         return "ACTIVE" in state if state else None
 
+    def link_up(self) -> bool | None:
+        """Either can show that it is down. Only the interface can show that an Ethernet port on the host is up."""
+        if not self.interface:
+            return self.is_active()
+        carrier = self.has_carrier()
+        return False if carrier is False or self.is_active() is False else carrier
+
+    def is_switched_off(self) -> bool:
+        flags = read_text(f"{self.interface}/flags") if self.interface else None
+        return bool(flags and re.fullmatch("0x[0-9a-f]+", flags)) and not int(str(flags), 16) & IFF_UP
+
     def drops(self) -> int | None:
-        return read_number(f"{self.path}/{'counters/link_downed' if self.is_infiniband else 'carrier_down_count'}")
+        if self.interface:
+            return read_number(f"{self.interface}/carrier_down_count")
+        return read_number(f"{self.rdma_port}/counters/link_downed") if self.name else None
 
     def speed(self) -> str | None:
         """Only a live link has one."""
-        if self.is_infiniband:
-            rate = re.match(r"([\d.]+) Gb/sec", read_text(f"{self.path}/rate") or "")
-            return f"{rate[1]}G" if rate else None
-        mbps = read_number(f"{self.path}/speed")
-        return f"{mbps / 1000:g}G" if mbps else None
+        if self.interface:
+            mbps = read_number(f"{self.interface}/speed")
+            return f"{mbps / 1000:g}G" if mbps else None
+        rate = re.match(r"([\d.]+) Gb/sec", read_text(f"{self.rdma_port}/rate") or "") if self.name else None
+        return f"{rate[1]}G" if rate else None
 
 
-def find_interfaces(function: Function) -> list[Interface] | None:
-    rdma_ports = [] if function.vendor == PENSANDO else _rdma_ports(function)
-    if rdma_ports is None:
-        return None
-    layers = [_layer(port) for port in rdma_ports]
-    if None in layers or INFINIBAND in layers:
-        return None if None in layers else [port for port, layer in zip(rdma_ports, layers) if layer == INFINIBAND]
+def find_jacks(function: Function) -> list[Jack] | None:
+    """None if they cannot be listed."""
+    rdma_ports = _rdma_ports(function)
     names = list_folder(f"{function.path}/net")
-    if names is None:
+    if rdma_ports is None or names is None:
         return None
-    found = [Interface(name, f"{function.path}/net/{name}") for name in names]
-    if len(found) > 1:  # The others stand for VFs.
-        found = [one for one in found if "pf" not in (read_text(f"{one.path}/phys_port_name") or "")]
+    layers = {port: ETHERNET if function.vendor == PENSANDO else _layer(port) for port in rdma_ports}
+    if None in layers.values():
+        return None
+    others = [Jack(None, port, is_ethernet=False) for port in rdma_ports if layers[port] != ETHERNET]
+    if others:
+        return others
     # IP over InfiniBand is often left down, so it says nothing about a port whose RDMA device is away.
-    return [one for one in found if rdma_ports or read_text(f"{one.path}/type") != "32"][: len(rdma_ports) or 1]
+    folders = [f"{function.path}/net/{name}" for name in names]
+    folders = [folder for folder in folders if read_text(f"{folder}/type") != IP_OVER_INFINIBAND]
+    if len(folders) <= 1 and len(rdma_ports) <= 1:
+        return [Jack(next(iter(folders), None), next(iter(rdma_ports), None))] if folders or rdma_ports else []
+    return _several_jacks(folders, rdma_ports)
 
 
-def read_ports(function: Function, driver: str | None) -> list[Port]:
-    interfaces = find_interfaces(function)
-    if not interfaces:
+def _several_jacks(folders: list[str], rdma_ports: list[str]) -> list[Jack]:
+    labels = {folder: read_text(f"{folder}/phys_port_name") or "" for folder in folders}
+    physical = [folder for folder in folders if not REPRESENTOR.fullmatch(labels[folder])]
+    physical.sort(key=lambda folder: (read_number(f"{folder}/dev_port") or 0, len(labels[folder]), labels[folder]))
+    if len(physical) < len(folders):
+        # The RDMA device may then have a port for each virtual function too, after the card's own.
+        rdma_ports = rdma_ports[: len(physical) or 1]
+
+    # A port's first GID names its interface, also one that is in a pod. Gaudi's inner ports have none.
+    by_name = {os.path.basename(folder): folder for folder in physical}
+    named = {port: name for port in rdma_ports if (name := interface_of(port))}
+    if len(named) >= len(physical) and by_name.keys() <= set(named.values()) and named:
+        return [Jack(by_name.pop(name, None), port) for port, name in named.items()]
+    if len(physical) == len(rdma_ports):
+        return list(map(Jack, physical, rdma_ports))
+    return [Jack(folder, None) for folder in physical]
+
+
+def read_ports(root: str, function: Function, driver: str | None, shared: list[Jack]) -> list[Port]:
+    """`shared` are the card's jacks. The members of a bond have one RDMA port between them."""
+    jacks = find_jacks(function)
+    if not jacks:
         # What is in another namespace leaves an empty folder. A card that is dead leaves none.
-        is_hidden = any(os.path.isdir(f"{function.path}/{folder}") for folder in ("net", "infiniband"))
-        return [{**unread_port(function.address), "held_by_pod": interfaces is not None and bool(driver) and is_hidden}]
-    ports: list[Port] = []
-    for interface in interfaces:
-        link_up = interface.link_up()
-        port = unread_port(interface.name)
-        port["interface"], port["link_up"], port["speed"] = (
-            interface.name,
-            link_up,
-            interface.speed() if link_up else None,
-        )
-        port["mac"] = None if interface.is_infiniband else read_text(f"{interface.path}/address")
-        ports.append(port)
-    return ports
+        is_hidden = jacks is not None and bool(driver) and shows_a_device(function)
+        return [{**unread_port(function.address), "held_by_pod": is_hidden}]
+    return [_read_port(root, function, jack, shared) for jack in jacks]
+
+
+def _read_port(root: str, function: Function, jack: Jack, shared: list[Jack]) -> Port:
+    port = unread_port(jack.name or function.address)
+    port["interface"] = jack.name
+    port["held_by_pod"] = jack.name is None
+    port["link_up"] = jack.link_up()
+    port["speed"] = port["running_speed"] = jack.speed() if port["link_up"] else None
+    if jack.interface:
+        port["mac"] = read_text(f"{jack.interface}/address")
+        port["mtu"] = read_number(f"{jack.interface}/mtu")
+        port["switched_off"] = jack.is_switched_off()
+        port["in_bond"] = os.path.isdir(f"{jack.interface}/bonding_slave")
+        rdma_port = jack.rdma_port or next((other.rdma_port for other in shared if other.rdma_port), None)
+        if port["link_up"] and rdma_port and (jack.rdma_port or port["in_bond"]) and has_table(rdma_port):
+            port["has_address"] = routable_gid(root, rdma_port, str(jack.name)) is not None
+    return port
 
 
 def unread_port(name: str | None) -> Port:
     return {
         "name": name,
         "speed": None,
+        "configured_speed": None,
+        "running_speed": None,
         "link_up": None,
         "link_source": SYSFS,
         "interface": None,
         "held_by_pod": False,
+        "switched_off": False,
+        "in_bond": False,
+        "has_address": None,
+        "mtu": None,
         "mac": None,
         "neighbour": None,
     }
+
+
+def shows_a_device(function: Function) -> bool:
+    return not all(_is_missing(f"{function.path}/{folder}") for folder in ("net", "infiniband"))
+
+
+def _is_missing(path: str) -> bool:
+    """What cannot be looked at is not missing."""
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return False
 
 
 def read_link_layer(function: Function) -> str | None:
@@ -102,17 +179,21 @@ def read_link_layer(function: Function) -> str | None:
     return None
 
 
-def _rdma_ports(function: Function) -> list[Interface] | None:
+def _rdma_ports(function: Function) -> list[str] | None:
     devices = list_folder(f"{function.path}/infiniband")
-    if not devices:
-        return None if devices is None else []
-    folder = f"{function.path}/infiniband/{devices[0]}/ports"
-    numbers = sorted(list_folder(folder) or [], key=len)
-    # With a port for each VF, as in switchdev mode, only the first is the card's.
-    numbers = numbers if len(numbers) <= 2 else numbers[:1]
-    return [Interface(devices[0] + ("" if n == "1" else f"/{n}"), f"{folder}/{n}", True) for n in numbers] or None
+    if devices is None:
+        return None
+    by_device = []
+    for device in sorted(devices, key=len):
+        folder = f"{function.path}/infiniband/{device}/ports"
+        numbers = list_folder(folder)
+        if numbers is None:
+            return None
+        by_device.append([f"{folder}/{number}" for number in sorted(numbers, key=len)])
+    # Beside a device with one port, one with several only manages that port's planes.
+    fewest = min(map(len, by_device), default=0)
+    return [port for ports in by_device if len(ports) == fewest for port in ports]
 
 
-def _layer(port: Interface) -> str | None:
-    layer = (read_text(f"{port.path}/link_layer") or "").lower()
-    return layer if layer in (ETHERNET, INFINIBAND) else None
+def _layer(rdma_port: str) -> str | None:
+    return LAYERS.get(read_text(f"{rdma_port}/link_layer") or "")

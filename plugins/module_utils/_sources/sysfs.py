@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
-from typing import NamedTuple
 
-from .._model import PASSTHROUGH_DRIVERS, Card, PcieLink
+from .._model import PASSTHROUGH_DRIVERS, Card, PcieLink, Silence
 from .files import list_folder, read_number, read_text, readable
-from .pci import Board, Function
-from .ports import find_interfaces, read_link_layer, read_ports
-from .vendors import OTHER_VENDOR, RDMA_MODULES, VENDORS, model_in
+from .pci import Board, Function, read_driver
+from .pcie import is_asleep, read_path, reads_all_ones, speed_and_width
+from .ports import find_jacks, read_link_layer, read_ports, shows_a_device
+from .vendors import OTHER_VENDOR, VENDORS, model_in
 from .vpd import Nameplate, read_vpd
 
 
@@ -19,7 +18,14 @@ def read_card(root: str, board: Board, slots: dict[str, str]) -> Card:
     drivers = {function: read_driver(function) for function in board.network_functions}
     own = [function for function, driver in drivers.items() if driver not in PASSTHROUGH_DRIVERS]
     driver = drivers[(own or list(drivers))[0]] if drivers else None
-    firmware, vendor = _firmware(board), VENDORS.get(board.top.vendor, OTHER_VENDOR)
+    bound = [function for function in own if drivers[function]]
+    vendor = VENDORS.get(board.top.vendor, OTHER_VENDOR)
+    firmware = _firmware(board)
+    silence = _silence(board, own, bound)
+    path = [] if silence == "all-ones" else read_path(board.top.path)
+    jacks = [jack for function in drivers if len(drivers) > 1 for jack in find_jacks(function) or []]
+    if own and any(drivers[function] == "" for function in own):
+        driver = ""
     return {
         "pci_address": board.top.address,
         "pci_functions": [function.address for function in drivers],
@@ -27,7 +33,7 @@ def read_card(root: str, board: Board, slots: dict[str, str]) -> Card:
         "slot": slots.get(board.top.address.rpartition(".")[0]),
         "vendor": vendor.name or board.top.vendor,
         "model": model_in(vendor.nics, board.device) or f"{board.top.vendor}-{board.device}",
-        "link_layer": next(filter(None, map(read_link_layer, drivers)), None),
+        "link_layer": next((layer for layer in map(read_link_layer, drivers) if layer is not None), None),
         "subsystem_id": board.subsystem,
         "sku": None,
         "product_name": None,
@@ -35,28 +41,27 @@ def read_card(root: str, board: Board, slots: dict[str, str]) -> Card:
         "firmware_version": firmware,
         "driver_firmware_version": firmware,
         "profile": None,
-        "ports": [port for pair in drivers.items() for port in read_ports(*pair)] or None,
+        "ports": [port for function in drivers for port in read_ports(root, function, drivers[function], jacks)]
+        or None,
         "driver_name": driver,
         "driver_version": _driver_version(root, own[0]) if own and driver else None if driver is None else "",
         "vf_count": len(board.virtual_functions),
-        "rdma_devices": _rdma_devices(root, own, driver) if own and driver else None if driver is None else [],
+        "rdma_devices": None if driver is None else _rdma_devices(bound),
+        "rdma_in_pod": any(map(_rdma_is_in_pod, bound)),
+        "has_uverbs": _has_uverbs(bound),
         "numa_node": read_number(f"{board.top.path}/numa_node"),
-        "pcie_link": _pcie_link(board.top.path),
+        "pcie_link": _pcie_link(board.top.path) if path else None,
+        "pcie_path": path,
+        "silence": silence,
     }
 
 
 def read_nameplate(board: Board) -> Nameplate:
     functions = board.network_functions
-    return read_vpd(f"{functions[0].path}/vpd") if functions else Nameplate()
-
-
-def read_driver(function: Function) -> str | None:
-    try:
-        return os.path.basename(os.readlink(f"{function.path}/driver"))
-    except FileNotFoundError:
-        return "" if os.path.isdir(function.path) else None
-    except OSError:
-        return None
+    # On a dead card each word of it would wait out a time-out.
+    if not functions or is_asleep(functions[0].path) or reads_all_ones(functions[0].path):
+        return Nameplate()
+    return read_vpd(f"{functions[0].path}/vpd")
 
 
 def is_lent(board: Board) -> bool:
@@ -64,29 +69,12 @@ def is_lent(board: Board) -> bool:
     return bool(functions) and all(read_driver(function) in PASSTHROUGH_DRIVERS for function in functions)
 
 
-class Glance(NamedTuple):
-    """What can change from one second to the next, and is cheap to read."""
-
-    devices: list[str] | None
-    texts: list[object]
-    # How often each interface has lost its link.
-    drops: dict[str, int | None]
-
-
-def glance(root: str, boards: list[Board], plain_boards: list[Board]) -> Glance:
-    modules = [os.path.exists(f"{root}/sys/module/{module}") for module in RDMA_MODULES.values()]
-    seen = Glance(list_folder(f"{root}/sys/bus/pci/devices"), [modules], {})
-    for board in boards:
-        seen.texts.extend(read_text(f"{board.top.path}/current_link_{name}") for name in ("speed", "width"))
-        for function in board.network_functions:
-            seen.texts.extend((read_driver(function), list_folder(f"{function.path}/infiniband")))
-            for interface in find_interfaces(function) or []:
-                seen.texts.append(interface.link_up())
-                seen.drops[interface.name] = interface.drops()
-    # One of these may turn out to be an RDMA NIC when its driver is back.
-    for function in (function for board in plain_boards for function in board.network_functions):
-        seen.texts.extend((read_driver(function), os.path.isdir(f"{function.path}/infiniband")))
-    return seen
+def _silence(board: Board, own: list[Function], bound: list[Function]) -> Silence:
+    """A card that is lent to a guest is not looked at."""
+    if own and any(reads_all_ones(function.path) for function in {board.top, *own}):
+        return "all-ones"
+    # After a crash of its firmware, mlx5 stays bound and removes the card's devices.
+    return "no-device" if bound and not any(map(shows_a_device, bound)) else ""
 
 
 def _firmware(board: Board) -> str | None:
@@ -105,20 +93,34 @@ def _driver_version(root: str, function: Function) -> str | None:
     return read_text(f"{root}/proc/sys/kernel/osrelease") or None
 
 
-def _rdma_devices(root: str, functions: list[Function], driver: str) -> list[str] | None:
+def _rdma_devices(functions: list[Function]) -> list[str] | None:
     listings = [list_folder(f"{function.path}/infiniband") for function in functions]
     devices = [device for listing in listings for device in listing or []]
-    # A device that was moved into a pod is hidden, so only a missing driver proves that there is none.
-    is_unloaded = driver in RDMA_MODULES and not os.path.exists(f"{root}/sys/module/{RDMA_MODULES[driver]}")
-    return devices if devices or (is_unloaded and None not in listings) else None
+    may_be_hidden = None in listings or any(map(_rdma_is_in_pod, functions))
+    return None if may_be_hidden and not devices else devices
+
+
+def _rdma_is_in_pod(function: Function) -> bool:
+    """That leaves an empty folder, where an RDMA device that never registered leaves none."""
+    folder = f"{function.path}/infiniband"
+    return list_folder(folder) == [] and os.path.isdir(folder)
+
+
+def _has_uverbs(functions: list[Function]) -> bool | None:
+    with_rdma = [function for function in functions if list_folder(f"{function.path}/infiniband")]
+    listings = [list_folder(f"{function.path}/infiniband_verbs") for function in with_rdma]
+    if [] in listings:
+        return False
+    return None if None in listings or not listings else True
 
 
 def _pcie_link(path: str) -> PcieLink | None:
-    now, best = _speed_and_width(path, "current"), _speed_and_width(path, "max")
+    now = speed_and_width(path, "current")
+    best = speed_and_width(path, "max")
     if not (now and best):
         return None
     # The bridge above a card is its slot.
-    slot = _speed_and_width(f"{path}/..", "max") or (None, None)
+    slot = speed_and_width(f"{path}/..", "max") or (None, None)
     return {
         "speed_gts": now[0],
         "width": now[1],
@@ -127,9 +129,3 @@ def _pcie_link(path: str) -> PcieLink | None:
         "slot_speed_gts": slot[0],
         "slot_width": slot[1],
     }
-
-
-def _speed_and_width(path: str, kind: str) -> tuple[float, int] | None:
-    speed = re.match(r"\d+(\.\d+)?", read_text(f"{path}/{kind}_link_speed") or "")
-    width = read_number(f"{path}/{kind}_link_width")
-    return (float(speed[0]), width) if speed and width is not None else None

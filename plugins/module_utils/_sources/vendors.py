@@ -7,19 +7,16 @@ from typing import NamedTuple
 
 class Vendor(NamedTuple):
     name: str
-    # For each driver of a NIC, the module that adds RDMA.
-    rdma_modules: dict[str, str]
     # For each model, its device IDs. A NIC that is listed here counts even while it shows no RDMA device.
     nics: dict[str, str]
     gpus: dict[str, str]
 
 
-PENSANDO = "1dd8"
+PENSANDO, AMD, INTEL = "1dd8", "1002", "8086"
 VENDORS = {
-    PENSANDO: Vendor("amd", {"ionic": "ionic_rdma"}, {}, {}),
+    PENSANDO: Vendor("amd", {}, {}),
     "15b3": Vendor(
         "nvidia",
-        {"mlx5_core": "mlx5_ib", "mlx4_core": "mlx4_ib"},
         {
             "connectx-3": "1003 1007",
             "connectx-5": "1017 1019",
@@ -33,14 +30,12 @@ VENDORS = {
         },
         {},
     ),
-    "14e4": Vendor("broadcom", {"bnxt_en": "bnxt_re"}, {"bcm57508": "1750", "bcm57608": "1760"}, {}),
-    "8086": Vendor(
-        "intel", {"ice": "irdma", "i40e": "irdma"}, {}, {"max-1100": "0bd9 0bda 0bdb", "max-1550": "0bd5 0bd6"}
-    ),
-    "1da3": Vendor("intel", {}, {}, {"gaudi": "1000 1010", "gaudi2": "1020", "gaudi3": "1060 1063"}),
-    "1002": Vendor(
+    "14e4": Vendor("broadcom", {"bcm57508": "1750", "bcm57608": "1760", "bcm57708": "1780"}, {}),
+    "1d0f": Vendor("amazon", {"efa": "efa0 efa1 efa2 efa3"}, {}),
+    INTEL: Vendor("intel", {}, {"max-1100": "0bd9 0bda 0bdb", "max-1550": "0bd5 0bd6"}),
+    "1da3": Vendor("intel", {}, {"gaudi": "1000 1010", "gaudi2": "1020", "gaudi3": "1060 1063"}),
+    AMD: Vendor(
         "amd",
-        {},
         {},
         {
             "mi100": "738c 738e",
@@ -51,12 +46,12 @@ VENDORS = {
             "mi308x": "74a2",
             "mi325x": "74a5 74b9",
             "mi350x": "75a0",
+            "mi350p": "75a8",
             "mi355x": "75a3",
         },
     ),
     "10de": Vendor(
         "nvidia",
-        {},
         {},
         {
             "v100": "1db1 1db4 1db5 1db6 1db8",
@@ -65,18 +60,35 @@ VENDORS = {
             "l4": "27b8",
             "l40": "26b5",
             "l40s": "26b9",
-            "h100": "2321 2330 2331 2339",
+            "h100": "2321 2330 2331 2336 2337 2338 2339 233d",
             "h200": "2335 233b",
             "gh200": "2342 2348",
-            "b200": "2901",
+            "b200": "2901 2909",
             "gb200": "2941",
             "b300": "3182",
             "gb300": "31c2 31c3",
         },
     ),
 }
-OTHER_VENDOR = Vendor("", {}, {}, {})
-RDMA_MODULES = {driver: module for vendor in VENDORS.values() for driver, module in vendor.rdma_modules.items()}
+OTHER_VENDOR = Vendor("", {}, {})
+# What a port of each model can do, for a card that has no live link to tell.
+TOP_MBPS = {
+    "connectx-3": 56_000,
+    "connectx-5": 100_000,
+    "connectx-6": 200_000,
+    "connectx-6-dx": 100_000,
+    "connectx-7": 400_000,
+    "connectx-8": 800_000,
+    "connectx-9": 800_000,
+    "bluefield-3": 400_000,
+    "bcm57508": 200_000,
+    "bcm57608": 400_000,
+    "bcm57708": 800_000,
+}
+# With no card above it, one of these shows that the host is a guest.
+VIRTUAL_NICS = ("15b3:1018", "15b3:101a", "15b3:101c", "15b3:101e")
+# A ConnectX-7 may be the bridge through which an HGX board's NVSwitches are managed. One such had this subsystem ID.
+CONNECTX_7, BRIDGE_SUBSYSTEM = "15b3:1021", "0087"
 
 
 def model_in(models: dict[str, str], device: str) -> str | None:

@@ -28,7 +28,7 @@ def build_report(
     notes: list[Finding] = []
     for host, outcome in zip(hosts, outcomes.values()):
         findings += [{**finding, "host": host["name"]} for finding in findings_of(outcome, host)]
-        notes += [{**note, "host": host["name"]} for note in notes_on(outcome, host)]
+        notes += [{**note, "host": host["name"]} for note in notes_on(outcome)]
     findings += miscabled(hosts)
     findings += [
         {"kind": change["kind"], "host": change["host"], "card": change["card"], "detail": change["detail"]}
@@ -86,6 +86,8 @@ def _host(name: str, outcome: Outcome) -> AuditedHost:
         "virtual_machine": facts["virtual_machine"] if facts else None,
         "hardware": facts["hardware"] if facts else None,
         "health": assessment["health"] if assessment else None,
+        "gpu_health": assessment["gpu_health"] if assessment else None,
+        "gpus": facts["gpus"] if facts else None,
         "cards": facts["cards"] if facts else [],
         "unresponsive_cards": facts["unresponsive_cards"] if facts else [],
         "other_rdma_nics": facts["other_rdma_nics"] + _in_fabric(facts["plain_nics"], assessment) if facts else [],

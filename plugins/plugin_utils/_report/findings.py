@@ -9,8 +9,7 @@ from ...module_utils._model import Change, Fault
 from ...module_utils._publish.taints import is_taint
 from ...module_utils._rules.cards import is_lent
 from ...module_utils._rules.catalog import CATALOG, SPEED_FACTS
-from ...module_utils._rules.faults import FAULTS, fault
-from ...module_utils._rules.finders import describe_pcie, is_capped_by_slot
+from ...module_utils._rules.faults import FAULTS, fault, shown_as
 from ...module_utils._rules.spelling import lower_case
 from ...module_utils._rules.typed_list import typed_list
 from .._records import Outcome, assessment_of
@@ -20,7 +19,7 @@ FINDING_KINDS = {
     "cluster-unreadable": "A cluster could not be read",
     "host-unreadable": "A host could not be read",
     "node-unusable": "A host could not be compared with its Node",
-    **{name: kind.text for name, kind in FAULTS.items()},
+    **{shown_as(name): kind.text for name, kind in FAULTS.items()},
     "miscabled": "A cable goes to the wrong switch",
     "card-gone": "A card of the baseline is gone",
     "agent-stopped": "The agent is not keeping the labels true",
@@ -46,8 +45,8 @@ def findings_of(outcome: Outcome, host: AuditedHost) -> Iterator[Fault]:
         return
     evidence, assessment = report["evidence"], report["assessment"]
     expected, unknown = evidence["expected_firmware"], dict(assessment["unknown"] if assessment else {})
-    faults = assessment["faults"] if assessment else []
-    cards = [card for card in fabric_cards(host) if card not in host["unresponsive_cards"]]
+    faults = assessment["faults"] + assessment["gpu_faults"] if assessment else []
+    cards = [card for card in fabric_cards(host) if not card["silence"]]
     yield from faults
     if evidence["agent_problem"]:
         yield fault("agent-stopped", None, evidence["agent_problem"])
@@ -59,7 +58,7 @@ def findings_of(outcome: Outcome, host: AuditedHost) -> Iterator[Fault]:
             yield fault("firmware-mismatch", card, f"nicctl reports {running}, and the RDMA driver {loaded}")
         if expected and not (running or is_lent(card)):
             unknown.setdefault("firmware-version", "a card does not show its firmware")
-    if any(found["kind"] == "link-down" for found in faults):
+    if any(found["kind"] in ("link-down", "port-disabled") for found in faults):
         unknown = {name: reason for name, reason in unknown.items() if name not in NEED_A_LINK}
     # A failed nicctl is the cause of what is unknown, and one finding is enough.
     for reason, names in names_by_reason(() if report["error"] else unknown.items()).items():
@@ -71,12 +70,10 @@ def findings_of(outcome: Outcome, host: AuditedHost) -> Iterator[Fault]:
         yield fault("label-drift", None, "; ".join(_drift(*change) for change in result["changes"].items()))
 
 
-def notes_on(outcome: Outcome, host: AuditedHost) -> list[Fault]:
+def notes_on(outcome: Outcome) -> list[Fault]:
     """What is worth knowing, and fails nothing."""
     assessment = assessment_of(outcome)
-    capped = filter(is_capped_by_slot, fabric_cards(host))
-    notes = [fault("slot-caps-card", card, describe_pcie(card)) for card in capped]
-    return notes + (assessment["ignored_faults"] if assessment else [])
+    return assessment["wiring_notes"] + assessment["ignored_faults"] if assessment else []
 
 
 def _drift(key: str, change: Change) -> str:

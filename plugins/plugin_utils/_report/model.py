@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TypedDict
 
-from ...module_utils._model import Card, Fault, Hardware, Neighbour, Verdict
+from ...module_utils._model import Card, Fault, Gpu, Hardware, Neighbour, Verdict
 
 FORMAT_VERSION = 1
 
@@ -27,6 +27,8 @@ class AuditedHost(TypedDict):
     virtual_machine: bool | None
     hardware: Hardware | None
     health: str | None
+    gpu_health: str | None
+    gpus: list[Gpu] | None
     cards: list[Card]
     unresponsive_cards: list[Card]
     other_rdma_nics: list[Card]

@@ -93,7 +93,7 @@ def summarize_labelling(
         report, result = outcome["report"], outcome["result"]
         if assessment := assessment_of(outcome):
             notes += [(host, note) for note in assessment["notes"]]
-            faults += [{**fault, "host": host} for fault in assessment["faults"]]
+            faults += [{**fault, "host": host} for fault in assessment["faults"] + assessment["gpu_faults"]]
             ignored += [{**fault, "host": host} for fault in assessment["ignored_faults"]]
             barred += [
                 (host, f"{name}: {why_missed(assessment['classes'][name])}")

@@ -8,7 +8,7 @@ def flapping_after(readings, asked_at):
     drops = Drops({})
     for now, counter, up in readings:
         drops.count({} if counter is None else {"eth": counter}, {"eth"} if up else set(), now)
-    return bool(drops.flapping(asked_at))
+    return bool(drops.flapping(asked_at, ["eth"]))
 
 
 @pytest.mark.parametrize(
@@ -38,3 +38,28 @@ def flapping_after(readings, asked_at):
 )
 def test_three_drops_in_ten_minutes(readings, asked_at, flapping):
     assert flapping_after(readings, asked_at) is flapping
+
+
+def flapping_ports(drops_by_port, ports=4, asked_at=None):
+    names = [f"p{number}" for number in range(ports)]
+    drops = Drops(dict(zip(names, drops_by_port)))
+    return sorted(drops.flapping(asked_at or max(map(max, drops_by_port)), names))
+
+
+@pytest.mark.parametrize(
+    ("drops_by_port", "ports", "flapping"),
+    [
+        ([[200, 201, 202]] * 4, 4, []),
+        ([[200, 400, 600]] * 3, 4, []),
+        ([[200, 201, 202], [210, 211, 212], [220, 221, 222], [230, 231, 232]], 4, []),
+        ([[200, 201, 202]] * 2, 4, ["p0", "p1"]),
+        ([[200, 201, 202]], 1, ["p0"]),
+        ([[200, 201, 202], [300, 301, 302]], 2, ["p0", "p1"]),
+        ([[200, 270, 340, 410, 480]] * 2, 2, []),
+        ([[200, 270, 340, 410, 480, 550]] * 2, 2, ["p0", "p1"]),
+        ([[200, 300, 400, 500], [200], [200]], 3, ["p0"]),
+    ],
+    ids=["at once", "spread", "in turn", "only half", "one port", "apart", "five times", "six times", "one goes on"],
+)
+def test_drops_that_most_ports_share_are_forgiven_three_times(drops_by_port, ports, flapping):
+    assert flapping_ports(drops_by_port, ports) == flapping

@@ -118,7 +118,7 @@ def test_a_new_group_that_is_larger_or_faster_takes_over(diary, first, fitted, t
         assert "too-few-cards" not in dict(diary.faults)
 
 
-E810 = {"pci_id": "8086:1592", "rdma_module": "irdma"}
+E810 = {"pci_id": "8086:1592"}
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,8 @@ def test_a_silent_port_still_has_its_last_switch(diary):
     assert diary.result["assessment"]["last_neighbours"] == {}
     diary.run(Host("h", [Card(switch="leaf0"), Card(switch="leaf1", link_up=False)]))
     assert diary.faults[0][1].endswith("serial SIM00000001: last seen on leaf1 port swp-h")
-    assert diary.result["assessment"]["last_neighbours"] == {"0000:21:00.0": [{"switch": "leaf1", "port": "swp-h"}]}
+    ((address, (last,)),) = diary.result["assessment"]["last_neighbours"].items()
+    assert (address, last["switch"], last["port"]) == ("0000:21:00.0", "leaf1", "swp-h")
 
 
 def test_another_system_uuid_starts_afresh(diary):

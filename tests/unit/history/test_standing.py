@@ -48,7 +48,7 @@ def test_a_fault_stays_while_another_hides_it(diary):
     diary.run(Host("h", nics=nics(2, driver=""), gpus=1))
     assert [kind for kind, _detail in diary.faults] == ["no-driver"] * 2 + ["no-rdma"] * 2
     diary.run(Host("h", nics=[Nic(), Nic(firmware="1")], gpus=1))
-    assert diary.run(Host("h", nics=[Nic(), Nic(held_by_pod=True)], gpus=1)) == "cards-disagree"
+    assert diary.run(Host("h", nics=[Nic(), Nic(held_by_pod=True, exclusive=True)], gpus=1)) == "cards-disagree"
 
 
 def test_a_link_that_only_nicctl_showed_as_down_needs_nicctl(diary):

@@ -55,7 +55,7 @@ def test_only_a_host_with_a_fabric_or_gpus_has_one(diary):
     assert diary.state.history == ""
     diary.run(Host("h", gpus=2))
     diary.run(Host("h", gpus=1))
-    assert diary.history["gpus"] == ["mi300x"] * 2
+    assert [gpu[1] for gpu in diary.history["gpus"]] == ["mi300x"] * 2
     diary.run(Host("h"), accept=True)
     assert diary.state.history == ""
 

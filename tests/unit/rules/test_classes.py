@@ -90,7 +90,7 @@ def test_unknown_is_undecided_unless_something_else_is_missed(read):
 
 
 def test_an_rdma_device_that_a_pod_may_hold_is_unknown(read):
-    assert member(read(Host("h", [Card(), Card(rdma=False)])), "nic.rdma", "Exists") is None
+    assert member(read(Host("h", [Card(), Card(held_by_pod=True, exclusive=True)])), "nic.rdma", "Exists") is None
     assert member(read(Host("h", [Card(rdma=False)])), "nic.rdma", "Exists") is False
 
 

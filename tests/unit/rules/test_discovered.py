@@ -47,15 +47,19 @@ def as_facts(tmp_path_factory):
     facts = Host("h", [Card()]).build(tmp_path_factory.mktemp("host")).facts()
     (usual,) = facts["cards"]
 
-    def complete(card):
+    def complete(number, card):
         return {
             **usual,
             **card,
+            "pci_address": f"0000:{number:02x}:00.0",
             "model": card["sku"],
             "ports": card["ports"] and [{**usual["ports"][0], **port} for port in card["ports"]],
         }
 
-    return lambda some_cards, vm=False: {**facts, "cards": list(map(complete, some_cards)), "virtual_machine": vm}
+    def build(some_cards, vm=False):
+        return {**facts, "cards": [complete(*pair) for pair in enumerate(some_cards)], "virtual_machine": vm}
+
+    return build
 
 
 @given(st.lists(any_card, max_size=4), st.booleans())

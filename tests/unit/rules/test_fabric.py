@@ -77,4 +77,4 @@ def test_a_dead_card_does_not_pass_for_one_in_a_pod(read, tmp_path):
     host = Host("h", nics=nics(2), gpus=8).build(tmp_path)
     for folder in ("net", "infiniband"):
         shutil.rmtree(tmp_path / "sys/bus/pci/devices/0000:11:00.0" / folder)
-    assert fabric(read(host)) == (["1", "2"], None)
+    assert fabric(read(host)) == (["2"], "card-unresponsive")

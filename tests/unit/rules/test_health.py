@@ -6,6 +6,7 @@ from plugins.module_utils._history.recall import Past
 from plugins.module_utils._publish.ownership import Record
 from plugins.module_utils._publish.plan import State, find_losses
 from plugins.module_utils._rules.judge import Writer, judge
+from plugins.module_utils._rules.survey import Recent
 from tests.lab.expected import pollara_labels, requirement
 from tests.lab.health_cases import TWO_PORTS, faulty_hosts, harmless_hosts
 from tests.lab.hosts import Card, Host, cards, other_model
@@ -124,7 +125,7 @@ def test_in_a_tie_every_card_is_named(read):
 def test_a_port_that_is_away_does_not_flap(read):
     facts = read(Host("h", cards(2)))
     facts["cards"][1]["ports"][0]["held_by_pod"] = True
-    agent = Writer(is_agent=True, flapping={"benic0p0": 20000, "benic1p0": 20000})
+    agent = Writer(is_agent=True, recent=Recent({"benic0p0": 20000, "benic1p0": 20000}))
     faults = judge(facts, POLICY, Past(), agent, 0).assessment["faults"]
     assert [(fault["kind"], fault["card"]) for fault in faults] == [("link-flapping", "0000:11:00.0")]
 

@@ -35,6 +35,12 @@ def test_a_card_is_read_in_both_pci_layouts(read, single_bridge):
                 {
                     "name": "eth1/1",
                     "speed": "100G",
+                    "configured_speed": "100G",
+                    "running_speed": "100G",
+                    "switched_off": False,
+                    "in_bond": False,
+                    "has_address": True,
+                    "mtu": 9000,
                     "link_up": True,
                     "link_source": "sysfs",
                     "interface": "benic0p0",
@@ -47,6 +53,10 @@ def test_a_card_is_read_in_both_pci_layouts(read, single_bridge):
             "driver_version": "25.06.4.001",
             "vf_count": 2,
             "rdma_devices": ["rocep0s0"],
+            "rdma_in_pod": False,
+            "has_uverbs": True,
+            "silence": "",
+            "pcie_path": [{"speed_gts": 32.0, "width": 16, "max_speed_gts": 32.0, "max_width": 16}],
             "numa_node": 0,
             "pcie_link": {
                 "speed_gts": 32.0,
@@ -114,7 +124,7 @@ def test_without_nicctl_vpd_goes_before_the_table(read):
     facts = read(Host("h", [Card(sku="FROM-VPD"), Card(vpd=False, link_up=False, rdma=False)], has_nicctl=False))
     assert [card["sku"] for card in facts["cards"]] == ["FROM-VPD", "POLLARA-1Q400P"]
     assert [card["ports"][0]["speed"] for card in facts["cards"]] == ["400G", None]
-    assert set(facts["unknown"]) == {"profile", "port_speed", "firmware_version", "serial_number", "rdma_devices"}
+    assert set(facts["unknown"]) == {"profile", "port_speed", "firmware_version", "serial_number"}
     assert facts["warnings"] == ["nicctl is not installed, so all was read from sysfs"]
 
 

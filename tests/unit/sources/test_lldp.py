@@ -19,8 +19,8 @@ def test_the_switch_is_found_among_other_voices():
         *(heard("unclear", name) for name in "ab"),
     ]
     assert parse_neighbours({"lldp": [{"interface": entries}]}) == {
-        "nameless": {"switch": "02:00:00:00:00:09", "port": "Ethernet1/3"},
-        "crowded": {"switch": "leaf", "port": "swp1"},
+        "nameless": {"switch": "02:00:00:00:00:09", "port": "Ethernet1/3", "chassis": "02:00:00:00:00:09"},
+        "crowded": {"switch": "leaf", "port": "swp1", "chassis": "02:00:00:00:00:09"},
     }
     assert parse_neighbours({"lldp": [{}]}) == {}
 

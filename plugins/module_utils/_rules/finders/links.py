@@ -1,0 +1,115 @@
+"""Faults of ports: down, switched off, flapping, slow, or without an address."""
+
+from __future__ import annotations
+
+from ..._model import Card, Port
+from ..cards import speed_in_mbps
+from ..survey import Link, Survey
+from .sightings import Sighting, on_link
+
+IF_PODS_TAKE_THEM = "switched off. If pods take this host's ports, add port-disabled to ainic_ignore_faults"
+
+
+def dead_links(survey: Survey) -> list[Sighting]:
+    lacking = _lacking(survey)
+    found = [_lacks(survey, link) for link in lacking if not link.port["switched_off"]]
+    expected = survey.expected_links
+    if not lacking and expected is not None and survey.links_up.most < expected:
+        return [Sighting(None, f"{survey.links_up.least} of {expected} links are up")]
+    return found
+
+
+def disabled_ports(survey: Survey) -> list[Sighting]:
+    return [_lacks(survey, link, IF_PODS_TAKE_THEM) for link in _lacking(survey) if link.port["switched_off"]]
+
+
+def _lacking(survey: Survey) -> list[Link]:
+    has_enough = survey.expected_links is not None and survey.links_up.most >= survey.expected_links
+    return [] if has_enough else [link for link in survey.links if link.is_up is False]
+
+
+def _lacks(survey: Survey, link: Link, what: str = "") -> Sighting:
+    sighting = on_link(link, what, link.port["link_source"])
+    return sighting.with_way_out(link.is_cabled_by_history and survey.expected_links is None)
+
+
+def has_unread_link(survey: Survey) -> bool:
+    up, expected = survey.links_up, survey.expected_links
+    return up.most > up.least and (expected is None or up.least < expected)
+
+
+def shows_its_link(survey: Survey, card: Card, part: str | None) -> bool:
+    if survey.expected_links is not None and survey.links_up.least >= survey.expected_links:
+        return True
+    return all(port["link_up"] is not None or port["held_by_pod"] for port in _ports(card, part))
+
+
+def _ports(card: Card, part: str | None) -> list[Port]:
+    """All, if it is not known which."""
+    ports = card["ports"] or []
+    return [port for number, port in enumerate(ports) if part == str(number)] or ports
+
+
+def flapping_links(survey: Survey) -> list[Sighting]:
+    ends = survey.flapping or {}
+    return [
+        on_link(link)._replace(until=ends[link.port["interface"] or ""])
+        for link in survey.links
+        if link.port["interface"] in ends and not link.is_away
+    ]
+
+
+def slow_links(survey: Survey) -> list[Sighting]:
+    found = []
+    for link in _live(survey):
+        running = speed_in_mbps(link.port["running_speed"])
+        configured = speed_in_mbps(link.port["configured_speed"] or link.known.configured_speed)
+        due = configured or link.known.best_mbps
+        if running and running < due:
+            what = f"runs at {running / 1000:g}G, but {'is set to' if configured else 'has run at'} {due / 1000:g}G"
+            found.append(on_link(link, what).with_way_out(not link.port["configured_speed"]))
+    return found
+
+
+def has_unread_speed(survey: Survey) -> bool:
+    """Of a port whose speed was never known, none can be missed."""
+    return any(
+        not link.port["running_speed"] and link.known.best_mbps and link.port["link_source"] == "sysfs"
+        for link in _live(survey)
+    )
+
+
+def shows_its_speed(survey: Survey, card: Card, part: str | None) -> bool:
+    return all(port["running_speed"] or not _is_needed(survey, card, port) for port in _ports(card, part))
+
+
+def _is_needed(survey: Survey, card: Card, port: Port) -> bool:
+    """A port that is down, where that is no fault, is out of use."""
+    is_cabled = any(link.card is card and link.port is port for link in survey.links)
+    return is_cabled and (port["link_up"] is not False or bool(_lacking(survey)))
+
+
+def _live(survey: Survey) -> list[Link]:
+    return [link for link in survey.links if link.port["link_up"] and not link.is_away]
+
+
+def ports_without_address(survey: Survey) -> list[Sighting]:
+    # A pod brings its own, and the host may have none on purpose.
+    links = [] if survey.pods_take_ports else [link for link in _live(survey) if link.port["has_address"] is not None]
+    with_address = sum(bool(link.port["has_address"]) for link in links)
+    most_others_have = 2 * with_address > len(links) - 1
+    return [
+        on_link(link).with_way_out(not most_others_have)
+        for link in links
+        if not link.port["has_address"] and (link.known.had_address or most_others_have)
+    ]
+
+
+def has_unread_address(survey: Survey) -> bool:
+    unread = [link for link in _live(survey) if link.known.had_address and link.port["has_address"] is None]
+    return not survey.pods_take_ports and any(link.card["rdma_devices"] for link in unread)
+
+
+def shows_its_address(survey: Survey, card: Card, part: str | None) -> bool:
+    ports = [port for port in _ports(card, part) if _is_needed(survey, card, port)]
+    return survey.pods_take_ports or all(port["has_address"] is not None for port in ports)

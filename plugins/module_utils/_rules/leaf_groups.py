@@ -1,0 +1,107 @@
+"""Name the group of leaf switches that a host is cabled to, so that groups neither merge nor split."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from .._history.records import History, LeafGroup
+from .spelling import short_hash
+
+
+class Switch(NamedTuple):
+    name: str
+    chassis: str
+
+    @property
+    def digest(self) -> str:
+        return short_hash(f"{self.name}\n{self.chassis}")
+
+
+class Cabling(NamedTuple):
+    """What a host's fabric ports hear, or last heard."""
+
+    switches: frozenset[Switch]
+    # Whether each cabled port is among them.
+    is_whole: bool
+    stored: LeafGroup | None
+
+    @property
+    def digests(self) -> list[str]:
+        return sorted(switch.digest for switch in self.switches)
+
+    @property
+    def is_new(self) -> bool:
+        """It hears a switch that no run has chosen its group for."""
+        return not set(self.digests) <= set(self.stored.switches if self.stored else ())
+
+    def lasting_group(self) -> str | None:
+        """The stored one, if the host is still on at least half of the switches that it was chosen for."""
+        if not (self.stored and self.stored.switches):
+            return None
+        shared = set(self.digests).intersection(self.stored.switches)
+        return self.stored.name if 2 * len(shared) >= len(self.stored.switches) else None
+
+
+def cabling_of(history: History) -> Cabling:
+    ports = [port for card in history.cards if not card.is_gone for port in card.ports]
+    switches = frozenset(Switch(port.switch, port.chassis or "") for port in ports if port.switch)
+    # Of the ports that were never up, as many look uncabled as are down on every card.
+    cards = [card.ports for card in history.cards if not card.is_gone]
+    cabled = {number for own in cards for number, port in enumerate(own) if port.was_up}
+    is_whole = all(port.switch for own in cards for number, port in enumerate(own) if number in cabled)
+    return Cabling(switches, is_whole, history.leaf_group)
+
+
+def own_group(cabling: Cabling, shared_names: Iterable[str] | None = None) -> str | None:
+    """The first of its switches. One whose name others have too goes by its chassis ID."""
+    if not (cabling.switches and cabling.is_whole):
+        return None
+    shared = _shared_names(cabling.switches) if shared_names is None else shared_names
+    return min(switch.chassis or switch.name if switch.name in shared else switch.name for switch in cabling.switches)
+
+
+def choose_groups(hosts: list[Cabling], others: list[Cabling]) -> list[str | None]:
+    """Give each host the commonest group among those that share more than half of its switches."""
+    everyone = [*hosts, *others]
+    shared_names = _shared_names(switch for cabling in everyone for switch in cabling.switches)
+    # Most hosts are cabled like many others, so each set of switches is compared only once.
+    ballots: dict[frozenset[Switch], Counter[tuple[str, bool]]] = {}
+    for cabling in everyone:
+        lasting = cabling.lasting_group()
+        vote = lasting or own_group(cabling, shared_names)
+        ballots.setdefault(cabling.switches, Counter()).update([(vote, bool(lasting))] if vote else [])
+    by_switch: dict[Switch, list[frozenset[Switch]]] = {}
+    for switches in ballots:
+        for switch in switches:
+            by_switch.setdefault(switch, []).append(switches)
+
+    def winner(switches: frozenset[Switch]) -> str | None:
+        overlaps = Counter(other for switch in switches for other in by_switch[switch])
+        peers = [other for other, count in overlaps.items() if 2 * count > len(switches)]
+        votes: Counter[str] = Counter()
+        lasting = set()
+        for peer in peers:
+            for (name, is_lasting), count in ballots[peer].items():
+                votes[name] += count
+                lasting.update([name] if is_lasting else [])
+        heard = Counter(text for peer in peers for switch in peer for text in switch)
+        # In a tie, a name that Nodes have already wins, and then that of a switch which most of them hear.
+        return min(votes, key=lambda name: (-votes[name], name not in lasting, -heard[name], name), default=None)
+
+    winners = {switches: winner(switches) for switches in {cabling.switches for cabling in hosts}}
+    return [winners[cabling.switches] for cabling in hosts]
+
+
+def with_leaf_group(history: History, chosen: str | None) -> History:
+    """Kueue drops a Node that lacks the label, so a group stays until a run chooses another."""
+    cabling = cabling_of(history)
+    if chosen:
+        return history._replace(leaf_group=LeafGroup(chosen, cabling.digests))
+    own = None if history.leaf_group else own_group(cabling)
+    return history._replace(leaf_group=LeafGroup(own, [])) if own else history
+
+
+def _shared_names(switches: Iterable[Switch]) -> set[str]:
+    return {name for name, count in Counter(switch.name for switch in set(switches)).items() if count > 1}

@@ -1,0 +1,69 @@
+"""Sort a host's RDMA NICs into groups that serve one purpose, such as the fabric, storage or the front end."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from .._model import Card
+from .._sources.vendors import TOP_MBPS
+from .cards import speed_in_mbps
+
+# A card of an unknown model that has no live link is taken to be as fast as its PCIe link, but no faster than this.
+UNKNOWN_MODEL_MBPS = 100_000
+
+
+def groups_of_alike(cards: list[Card], gpu_count: int) -> list[list[Card]]:
+    models: dict[object, list[Card]] = {}
+    for card in cards:
+        models.setdefault((*build_of(card), _likely_layer(card, cards)), []).append(card)
+    parts = [part for group in models.values() for part in _by_part_number(group, gpu_count)]
+    return [group for part in parts for group in _by_speed(part, gpu_count)]
+
+
+def build_of(card: Card) -> tuple[str, int]:
+    return card["pci_id"], len(card["pci_functions"])
+
+
+def known_mbps(cards: list[Card]) -> int:
+    """That of the fastest port, or what the model can do if no link is up. 0 if neither is known."""
+    return _live_mbps(cards) or max((TOP_MBPS.get(card["model"] or "", 0) for card in cards), default=0)
+
+
+def likely_mbps(cards: list[Card]) -> int:
+    links = [link for card in cards if (link := card["pcie_link"])]
+    pcie_mbps = max((int(link["max_speed_gts"] * link["max_width"] * 1000) for link in links), default=0)
+    return known_mbps(cards) or min(pcie_mbps or UNKNOWN_MODEL_MBPS, UNKNOWN_MODEL_MBPS)
+
+
+def _live_mbps(cards: list[Card]) -> int:
+    return max((speed_in_mbps(port["speed"]) or 0 for card in cards for port in card["ports"] or []), default=0)
+
+
+def _likely_layer(card: Card, cards: list[Card]) -> str | None:
+    """A card with no driver, or one that is away, hides its link layer. It goes with most of those built like it."""
+    if card["link_layer"] is not None:
+        return card["link_layer"]
+    alike = [other for other in cards if other["link_layer"] is not None and build_of(other) == build_of(card)]
+    same_part = [other for other in alike if card["sku"] in (None, other["sku"])]
+    layers = Counter(sorted(other["link_layer"] or "" for other in same_part))
+    return layers.most_common(1)[0][0] if layers else None
+
+
+def _by_part_number(cards: list[Card], gpu_count: int) -> list[list[Card]]:
+    """Spares may have another part number too, so cards that go evenly into the GPUs stay together."""
+    parts = Counter(card["sku"] for card in cards if card["sku"]).most_common(2)
+    goes_evenly = gpu_count % len(cards) == 0
+    if len(parts) < 2 or parts[0][1] == parts[1][1] or goes_evenly:
+        return [cards]
+    # One whose part number cannot be read may be the fabric's dead card.
+    usual = [card for card in cards if card["sku"] in (parts[0][0], None)]
+    return [usual, [card for card in cards if card not in usual]]
+
+
+def _by_speed(cards: list[Card], gpu_count: int) -> list[list[Card]]:
+    """With too few fast ones for the GPUs, a slow card is one of the fabric's that has a fault."""
+    fastest = _live_mbps(cards)
+    slower = [card for card in cards if 0 < _live_mbps([card]) < fastest]
+    if not slower or len(cards) - len(slower) < gpu_count:
+        return [cards]
+    return [[card for card in cards if card not in slower], slower]
