@@ -243,6 +243,8 @@ class Handover(TypedDict):
     accepts_hardware: bool
     # The run's history as text. None if the agent finds it where it publishes.
     history: str | None
+    # The keys of the agent's faults that the run has seen mended.
+    ended: list[list[str | None]]
 
 
 class Assessment(TypedDict):

@@ -141,6 +141,8 @@ def add_update(outcome: Outcome, update: HostUpdate, check_mode: bool) -> None:
         result["changed"] |= has_changed(update)
     if written and written["assessment"]:
         report["assessment"] = written["assessment"]
+    if written and not (result and result["error"]):
+        add_error(report, written["error"])
     add_error(report, update["error"])
     order = report["host_work"]["agent"]
     if order and update["agent_changed"]:

@@ -27,7 +27,7 @@ def test_a_fleet_of_several_vendors(fleet, controller, cluster):
     pollara = Host("pollara", cards(4), nics=[front_end()], gpus=8, gpu_id="1002:75a3")
     expected = [
         (pollara, {**pollara_labels(4), **gpu_labels(8, model="mi355x")}),
-        (host("infiniband", nics(4, infiniband=True)), connectx(link_layer="infiniband")),
+        (host("infiniband", nics(4, infiniband=True)), connectx(link_layer="infiniband", mtu=None)),
         (host("ethernet", nics(4)), connectx()),
         (host("bonded", nics(4, speeds=("200G", "200G"), bonded=True)), connectx(port_speed_mbps="200000")),
         (host("with-vfs", nics(4, vfs=3)), connectx()),
@@ -56,7 +56,7 @@ def test_a_fleet_of_several_vendors(fleet, controller, cluster):
     assert set(entries(controller, "findings")) == {
         (name, "link-down") for name in ("infiniband", "bonded", "broadcom")
     }
-    assert cluster.labels("infiniband") == connectx(link_layer="infiniband", health="link-down")
+    assert cluster.labels("infiniband") == connectx(link_layer="infiniband", mtu=None, health="link-down")
 
 
 def test_the_agent_follows_another_vendors_cards(agents, controller, cluster):
@@ -127,8 +127,8 @@ def test_a_report_of_release_1_is_a_baseline_and_a_bad_one_replaces_nothing(flee
 
 def test_a_switchs_name_stays_text(fleet, controller, cluster):
     hosts = [Host(f"n{n}", [Card(switch="a"), Card(switch="b"), Card(switch="c" if n else HOSTILE)]) for n in range(3)]
-    fleet(*hosts)
+    fleet(*hosts, Host("alone", [Card(switch=HOSTILE)]))
     controller.run()
-    assert cluster.labels("n0")[GROUP] == "1_1____6___7_____img_src_x____id"
+    assert cluster.labels("alone")[GROUP] == "1_1____6___7_____img_src_x____id"
     assert HOSTILE in "".join(controller.run(playbook=AUDIT, fails=True).summary)
     assert "<img" not in (controller.folder / "ainic-report/report.html").read_text()

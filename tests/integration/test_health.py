@@ -73,7 +73,8 @@ def test_what_is_certain_is_written_although_nicctl_fails(fleet, controller, clu
     run = controller.run("-e", "node_labels=rack=r1", fails=True)
     assert run.recap == {"stripped": "changed failed", "omits": "changed"}
     assert "nicctl show card --json` exited with status 1" in run.failure_of("stripped")
-    assert cluster.labels("stripped") == {**pollara_labels(3, health="too-few-cards"), "rack": "r1"}
+    stripped = {**pollara_labels(3, health="too-few-cards"), "gpu.nicfleet/health": "too-few-gpus"}
+    assert cluster.labels("stripped") == {**stripped, "rack": "r1"}
     assert cluster.labels("omits") == {**pollara_labels(7, health="card-unresponsive"), **gpu_labels(8), "rack": "r1"}
 
 

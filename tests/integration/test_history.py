@@ -162,3 +162,29 @@ def test_a_damaged_history_fails_its_host_after_the_fault_is_written(fleet, cont
         assert "history is damaged" in controller.run(playbook=playbook, fails=True).output
     assert cluster.labels("node1") == pollara_labels(2, health="link-down")
     controller.run(*ACCEPT)
+
+
+def test_with_nfd_an_owner_that_goes_takes_its_expectations_and_leaves_the_hardware(agents, controller):
+    (agent,) = agents(Host("node1", cards(2)), ainic_output="nfd")
+    host = agent.host
+    controller.run("-e", "ainic_agent=true")
+    controller.run("-e", "ainic_owner=b ainic_expected_count=3")
+    agent.becomes("too-few-cards", lambda: host.nfd_labels[HEALTH])
+    controller.run("-e", "ainic_owner=b ainic_state=absent")
+    agent.becomes("ok", lambda: agent.pass_time(60) or host.nfd_labels[HEALTH])
+
+    controller.run("-e", "ainic_agent=false")
+    for count in (3, 2):
+        host.cards = cards(count)
+        host.build()
+        controller.run("-e", "ainic_owner=b")
+    controller.run("-e", "ainic_owner=b ainic_state=absent")
+    controller.run()
+    assert host.nfd_labels[HEALTH] == "too-few-cards"
+
+
+def test_an_audit_does_not_pass_a_host_whose_node_shows_another_boot(fleet, controller):
+    (host,) = fleet(Host("node1", cards(1)))
+    controller.run()
+    host.write("proc/sys/kernel/random/boot_id", "00000000-0000-0000-0000-000000000001")
+    assert "Is its kubelet running?" in controller.run(playbook=AUDIT, fails=True).output

@@ -82,7 +82,7 @@ def test_every_kind_of_host_gets_its_labels(fleet, controller, cluster):
         (Host("no-profile", cards(1), nicctl={"card profile": "exit 1"}), pollara_labels(1, profile=None)),
         (
             Host("no-driver", cards(1, driver="")),
-            pollara_labels(1, driver_name=None, driver_version=None, health="no-driver"),
+            pollara_labels(1, driver_name=None, driver_version=None, health="no-driver", mtu=None),
         ),
         (
             Host("odd-text", cards(1, product="{{ 6 * 7 }} <b>é", firmware="1.2 RC_1+", profile="8k qp!")),

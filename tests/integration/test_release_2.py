@@ -57,9 +57,10 @@ def test_an_upgrade_under_a_running_agent_loses_no_label_and_no_fault(agents, co
     def published():
         return agent.host.nfd_labels if output == "nfd" else cluster.labels("node1")
 
+    stored = published()
     process = controller.start()
-    wait_for(lambda: published() != {**FLAPPING, **own} or process.poll() is not None, "the run's end")
-    assert published() == {**FLAPPING, **own}
+    wait_for(lambda: published() not in (stored, {**FLAPPING, **own}) or process.poll() is not None, "the run's end")
+    assert published() == {**FLAPPING, **own} == {**stored, "fabric.nicfleet/mtu": "9000"}
     assert "FAULT link-flapping on node1" in controller.finish(process).output
     assert old.wait(1) != 0
     agent.pass_time(590)

@@ -22,11 +22,11 @@ class Drops:
         self._counters: dict[str, int | None] = {}
         self._up: set[str] = set()
 
-    def count(self, counters: dict[str, int | None], up: set[str], now: float) -> None:
+    def count(self, counters: dict[str, int | None], up: set[str], now: float, excused: Collection[str] = ()) -> None:
         """An interface that has just appeared, as on its return from a pod, starts from what its counter shows."""
         for interface in counters.keys() & self._counters.keys():
             new = self._new_drops(self._counters[interface], counters[interface], interface in self._up - up)
-            if new > 0 and now >= BOOT_SECONDS:
+            if new > 0 and now >= BOOT_SECONDS and interface not in excused:
                 recent = [time for time in self.times.get(interface, []) if now - time < 2 * FLAP_SECONDS]
                 self.times = {**self.times, interface: [*recent, *[now] * min(new, KEPT_DROPS)][-KEPT_DROPS:]}
         self._counters, self._up = counters, up

@@ -129,7 +129,7 @@ class Agent:
         facts = self._read_host()
         uptime = facts["read_at"]["sysfs"]
         state = published or NOTHING_PUBLISHED._replace(history=memory.stored or "")
-        past = Past(state.history, state.labels, state.boot_id, state.file_owners, memory.as_copy(owner))
+        past = Past(state.history, state.labels, state.boot_id, memory.as_copy(owner))
         writer = Writer(owner, is_agent=True, recent=memory.recent(uptime))
         judgement = judge(facts, self._settings["policy"], past, writer, time.time())
         self._report("history", judgement.error)
@@ -185,10 +185,11 @@ class Agent:
         self._errors[topic] = text
 
     def _sources(self) -> list[Source]:
-        if self._facts is None:
+        # While a question hangs, no reading of the agent's may be whole enough to end a fault.
+        if self._facts is None or self._watch.is_stuck:
             return []
         is_deaf = self._facts["read_at"]["nicctl"] is not None and not self._facts["answered_cards"]
-        return [SYSFS] if is_deaf or self._watch.is_stuck else [SYSFS, NICCTL]
+        return [SYSFS] if is_deaf else [SYSFS, NICCTL]
 
     def _save_state(self, touch: bool = True) -> None:
         labels = self._assessment["labels"] if self._assessment else {}

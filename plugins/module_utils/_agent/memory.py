@@ -28,9 +28,9 @@ class Memory:
         moving = self._moves.moving(now)
         ports = {(card["pci_address"], n): port for card in cards for n, port in enumerate(card["ports"] or [])}
         # To switch a port off or to move it is no drop.
-        excused = {port["interface"] for place, port in ports.items() if port["switched_off"] or place in moving}
+        excused = {port["interface"] or "" for place, port in ports.items() if port["switched_off"] or place in moving}
         up = {port["interface"] or "" for port in ports.values() if port["link_up"]}
-        self.drops.count({name: count for name, count in counters.items() if name not in excused}, up, now)
+        self.drops.count(counters, up, now, excused)
 
     def recent(self, now: float) -> Recent:
         copy = readable_history(self.history)
@@ -69,7 +69,7 @@ class Memory:
         given = readable_history(handover["history"])
         if given:
             copy = readable_history(self.history) or given
-            self.history = format_history(with_handover(copy, given, handover["owner"], handover["accepts_hardware"]))
+            self.history = format_history(with_handover(copy, given, handover))
 
 
 def _flapping(history: History) -> set[FaultKey]:

@@ -87,14 +87,18 @@ def handover_for(brief: Brief, owner: str, history_text: str | None) -> Handover
     if history is None or (history.is_empty and copy is None):
         return None
     agents_faults = set(map(key_of, copy.faults)) if copy else set()
+    own_faults = set(map(key_of, history.faults))
     agrees = copy is not None and _orders(history, owner) == _orders(copy, owner)
-    if agrees and agents_faults == set(map(key_of, history.faults)) and not brief["accepts_hardware"]:
+    if agrees and agents_faults == own_faults and not brief["accepts_hardware"]:
         return None
-    handover: Handover = {"owner": owner, "accepts_hardware": brief["accepts_hardware"], "history": None}
+    handover: Handover = {"owner": owner, "accepts_hardware": brief["accepts_hardware"], "history": None, "ended": []}
     if shares_place_with_agent(brief):
         return handover if state else None
+    # One that the agent has may be over by the time it gets this.
     new_faults = [fault for fault in history.faults if key_of(fault) not in agents_faults]
-    return {**handover, "history": format_history(history._replace(faults=new_faults))}
+    handover["history"] = format_history(history._replace(faults=new_faults))
+    handover["ended"] = [list(key) for key in agents_faults - own_faults]
+    return handover
 
 
 def _orders(history: History, owner: str) -> object:

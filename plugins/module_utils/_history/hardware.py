@@ -117,7 +117,7 @@ def known_gpus(had: list[KnownGpu], gpus: list[Gpu]) -> list[KnownGpu]:
     listed = []
     for gpu in gpus:
         # An idle GPU lowers its speed, which would be news to no one.
-        path = [hop._replace(speed_gts=0) for hop in best_path(gpu["pcie_path"], paths.get(gpu["pci_address"], []))]
+        path = [hop._replace(speed_gts=0.0) for hop in best_path(gpu["pcie_path"], paths.get(gpu["pci_address"], []))]
         listed.append(KnownGpu(gpu["pci_address"], gpu["model"], path))
     return listed + missing_gpus(had, gpus)
 

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import math
 from collections.abc import Collection
 
 from .._errors import AinicError
-from .._model import Policy
+from .._model import Handover, Policy
 from .._rules.classes import class_key
 from .._rules.expectations import restated
 from .._rules.faults import SPOILABLE_KEYS, key_of
@@ -43,22 +42,33 @@ def with_gates(history: History, owner: str, gates: Gates, held: Collection[str]
     return history._replace(gates={name: own for name, own in by_owner.items() if own})
 
 
-def accepting_hardware(history: History, uptime: float) -> History:
-    """A fault that began after the reading is not among what was accepted."""
-    later = [fault for fault in history.faults if fault.began > uptime]
-    return history._replace(cards=[], other_nics={}, gpus=[], pods_take_ports=False, faults=later)
+def accepting_hardware(history: History) -> History:
+    return history._replace(cards=[], other_nics={}, gpus=[], pods_take_ports=False, faults=[])
 
 
-def with_handover(copy: History, given: History, owner: str, accepts_hardware: bool) -> History:
+def with_handover(copy: History, given: History, handover: Handover) -> History:
     """Take into the agent's copy what a run could not write where the agent publishes."""
-    if accepts_hardware:
-        copy = accepting_hardware(copy, math.inf)
+    owner = handover["owner"]
     stated = given.expectations if given.expectations and given.expectations.owner == owner else None
     # If another owner's are in force here, they stay.
     with contextlib.suppress(AinicError):
         copy = with_expectations(copy, stated, owner)._replace(pinned=given.pinned)
+    if handover["accepts_hardware"]:
+        # As the run saw it, so that what has gone since is missed.
+        copy = given._replace(log=copy.log, gates=copy.gates, expectations=copy.expectations, faults=[])
     known = set(map(key_of, copy.faults))
-    faults = copy.faults + [fault for fault in given.faults if key_of(fault) not in known]
+    faults = [fault for fault in copy.faults if list(key_of(fault)) not in handover["ended"]]
+    faults += [fault for fault in given.faults if key_of(fault) not in known]
     return with_gates(
         copy._replace(faults=faults, leaf_group=given.leaf_group or copy.leaf_group), owner, given.gates.get(owner, {})
+    )
+
+
+def without_owner(history: History, owner: str) -> History:
+    gates = {name: own for name, own in history.gates.items() if name != owner}
+    expectations, pinned = history.expectations, history.pinned
+    return history._replace(
+        expectations=None if expectations and expectations.owner == owner else expectations,
+        pinned=None if pinned and pinned.owner == owner else pinned,
+        gates=gates,
     )

@@ -29,8 +29,6 @@ class Past(NamedTuple):
     labels: Mapping[str, str] = {}
     # The Node's.
     boot_id: str | None = None
-    # With NFD, those that have a file.
-    owners: Collection[str] | None = None
     agent: AgentCopy | None = None
 
 
@@ -46,11 +44,13 @@ class Recalled(NamedTuple):
     watched: frozenset[FaultKey]
     # Why the stored history cannot be read.
     problem: str | None
+    # The Node shows another boot than the reading: the host has rebooted since, or its kubelet has not started.
+    is_of_other_boot: bool
 
     @property
     def is_whole(self) -> bool:
         """Only such a reading may end a fault, teach the history or write labels that are no faults."""
-        return self.fresh == {SYSFS, NICCTL} and not self.problem
+        return self.fresh == {SYSFS, NICCTL} and not (self.problem or self.is_of_other_boot)
 
 
 def recall(past: Past, facts: Facts, owner: str, is_agent: bool, takes_as_newest: bool = False) -> Recalled:
@@ -62,13 +62,12 @@ def recall(past: Past, facts: Facts, owner: str, is_agent: bool, takes_as_newest
     history = stored
     if history and _differ(history.system_uuid, facts["identity"]["system_uuid"]):
         history = NO_HISTORY._replace(expectations=history.expectations, gates=history.gates)
-    if history and past.owners is not None:
-        history = _of_owners(history, past.owners)
 
     is_current = is_agent or takes_as_newest
+    is_of_other_boot = history is not None and not is_current and _is_other_boot(facts, past.boot_id)
     if history and not _can_be_ordered(history.stamp, facts, is_current):
-        if _is_of_boot(history.stamp, past.boot_id) and not is_current:
-            return Recalled(stored, history, frozenset(), history.stamp, frozenset(), problem)
+        if is_of_other_boot:
+            return Recalled(stored, history, frozenset(), history.stamp, frozenset(), problem, is_of_other_boot)
         history = _after_a_boot(history)
     before = history.stamp if history and not takes_as_newest else Stamp()
     fresh, stamp = _order(before, facts)
@@ -79,7 +78,7 @@ def recall(past: Past, facts: Facts, owner: str, is_agent: bool, takes_as_newest
         history = _with_agents_part(history, copy, past.agent, past.history)
         history = _with_agents_expectations(history, copy, past.agent, owner)
     watched = frozenset(map(key_of, copy.faults)) if copy else frozenset()
-    return Recalled(stored, history, fresh, stamp, watched, problem)
+    return Recalled(stored, history, fresh, stamp, watched, problem, is_of_other_boot)
 
 
 def faults_on_labels(past: Past, known: list[StandingFault], uptime: float, now: float) -> list[StandingFault]:
@@ -102,8 +101,8 @@ def _can_be_ordered(stamp: Stamp, facts: Facts, is_current: bool) -> bool:
     return is_same_boot and not (is_current and stamp.sysfs > facts["read_at"]["sysfs"])
 
 
-def _is_of_boot(stamp: Stamp, boot_id: str | None) -> bool:
-    return bool(boot_id) and boot_id == (stamp.boot_id or "").replace("-", "")
+def _is_other_boot(facts: Facts, nodes_boot_id: str | None) -> bool:
+    return _differ((facts["identity"]["boot_id"] or "").replace("-", ""), nodes_boot_id)
 
 
 def _after_a_boot(history: History) -> History:
@@ -121,22 +120,6 @@ def _order(before: Stamp, facts: Facts) -> tuple[frozenset[Source], Stamp]:
         fresh.add(NICCTL)
     stamp = Stamp(facts["identity"]["boot_id"], max(before.sysfs, uptime), max(before.nicctl, asked_at or 0))
     return frozenset(fresh), stamp
-
-
-def _of_owners(history: History, owners: Collection[str]) -> History:
-    for owner in {*history.gates, *([history.expectations.owner] if history.expectations else [])} - set(owners):
-        history = without_owner(history, owner)
-    return history
-
-
-def without_owner(history: History, owner: str) -> History:
-    gates = {name: own for name, own in history.gates.items() if name != owner}
-    expectations, pinned = history.expectations, history.pinned
-    return history._replace(
-        expectations=None if expectations and expectations.owner == owner else expectations,
-        pinned=None if pinned and pinned.owner == owner else pinned,
-        gates=gates,
-    )
 
 
 def _with_agents_part(stored: History | None, copy: History, agent: AgentCopy, stored_text: str) -> History:

@@ -86,19 +86,25 @@ def _tells_more(found: StandingFault, vague: StandingFault) -> bool:
 def _sight_of(fault: StandingFault, survey: Survey) -> Sight:
     """Take one that the reading does not show."""
     kind, facts = FAULTS[fault.kind], survey.facts
-    if kind.family.has_unlisted(survey) or (fault.part is None and kind.asks_nicctl and facts["nicctl_error"]):
+    may_be_unlisted = kind.family.has_unlisted(survey)
+    if _source_of(fault) == NICCTL and facts["nicctl_error"] and fault.part is None:
         return Sight.HIDDEN
     if fault.device is None or kind.of_host:
-        return Sight.HIDDEN if kind.is_unread(survey) else Sight.MENDED
+        return Sight.HIDDEN if may_be_unlisted or kind.is_unread(survey) else Sight.MENDED
     device = kind.family.device_at(survey, fault.device)
     if device is None:
-        return Sight.VOID
+        return Sight.HIDDEN if may_be_unlisted else Sight.VOID
     # The agent that counts the drops knows better, as it may forgive them in hindsight.
     if fault.until is not None and facts["read_at"]["sysfs"] < fault.until and survey.flapping is None:
         return Sight.SEEN
     source_was_read = fault.source != NICCTL or fault.device in facts["answered_cards"]
     is_read = source_was_read and kind.family.answers(device) and kind.can_tell(survey, device, fault.part)
     return Sight.MENDED if is_read else Sight.HIDDEN
+
+
+def _source_of(fault: StandingFault) -> str:
+    """Of a fault that an earlier release found, that is not known."""
+    return NICCTL if fault.part is None and FAULTS[fault.kind].asks_nicctl else fault.source
 
 
 def _unless_over(fault: StandingFault, sight: Sight, vigil: Vigil, uptime: float) -> Standing | None:
@@ -112,7 +118,7 @@ def _unless_over(fault: StandingFault, sight: Sight, vigil: Vigil, uptime: float
         return Standing(fault._replace(mended=mended, until=None), sight) if waits else None
     # A run leaves the ending to the agent. The agent may not have heard yet of a fault that another run wrote.
     is_young = BOOT_SECONDS <= uptime < fault.began + QUIET_SECONDS
-    waits = fault.source in vigil.sources and (key_of(fault) in vigil.watched or is_young)
+    waits = _source_of(fault) in vigil.sources and (key_of(fault) in vigil.watched or is_young)
     return Standing(fault, sight) if waits else None
 
 

@@ -77,13 +77,14 @@ def recent(log: list[Episode], now: float) -> list[Episode]:
 def is_news(history: History, stored: History | None, now: float) -> bool:
     if history.is_empty or stored is None:
         return history.is_empty != (stored is None)
-    return _essence(history, now) != _essence(stored, now)
+    uptime = history.stamp.sysfs
+    return _essence(history, uptime, now) != _essence(stored, uptime, now)
 
 
-def _essence(history: History, now: float) -> History:
+def _essence(history: History, uptime: float, now: float) -> History:
     """Leave out what moves on by itself, and what a run and the agent may see differently."""
-    faults = [
-        fault._replace(detail="", spoiled={}, began=0, until=(fault.until or 0) // UNTIL_STEP, mended=None)
-        for fault in history.faults
-    ]
+    faults = []
+    for fault in history.faults:
+        step = fault.until // UNTIL_STEP if fault.until is not None and fault.until > uptime else None
+        faults.append(fault._replace(detail="", spoiled={}, began=0, until=step, mended=None))
     return history._replace(stamp=Stamp(), faults=faults, log=recent(history.log, now))

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._history.recall import AgentCopy, Past
-from .._model import NICCTL, SYSFS, Brief
+from .._model import Brief
 from .nfd_file import parse_nfd_files
 from .ownership import Record
 from .plan import State
@@ -45,16 +45,12 @@ def past_of(brief: Brief, state: State, owner: str) -> Past:
     # An audit compares the Node with what belongs in the file.
     if brief["output"] == "nfd" and state.of_node:
         state = state_on_host(brief, owner)
-    return Past(state.history, state.labels, state.boot_id, state.file_owners, _agents_copy(brief))
+    return Past(state.history, state.labels, state.boot_id, _agents_copy(brief))
 
 
 def _agents_copy(brief: Brief) -> AgentCopy | None:
     settings, state = brief["installed"]["agent"], brief["installed"]["agent_state"]
     if not (settings and state):
         return None
-    if shares_place_with_agent(brief):
-        stored, sources = state["stored_history"], state["sources"]
-    else:
-        # A run that cannot write where the agent does could only disagree with it by ending one of its faults.
-        stored, sources = None, [SYSFS, NICCTL]
-    return AgentCopy(settings["owner"], state["history"], stored, sources if brief["agent_stays"] else ())
+    stored = state["stored_history"] if shares_place_with_agent(brief) else None
+    return AgentCopy(settings["owner"], state["history"], stored, state["sources"] if brief["agent_stays"] else ())

@@ -65,14 +65,23 @@ class FileStore:
     def write(self, plan: Plan) -> None:
         if not (self.state and plan.writes):
             return
-        content = format_nfd_file(plan.applied_to(self.state), self._owner).encode()
-        path = nfd_path(self._root, self._owner)
-        if self._really:
-            with _locked(os.path.dirname(path)):
-                if self._stored() != self.state:
-                    raise Conflict("the feature file")
-                update_file(path, content or None)
-                self.read()
+        after = plan.applied_to(self.state)
+        others = after.file_owners - {self._owner}
+        # An owner that has no labels needs a file only if no other has one for the history.
+        own = after._replace(history="") if others and not after.labels else after
+        contents = {self._owner: format_nfd_file(own, self._owner)}
+        if not self._really:
+            return
+        with _locked(os.path.dirname(nfd_path(self._root, self._owner))):
+            if self._stored() != self.state:
+                raise Conflict("the feature file")
+            # Each file has the history, so that it stays whichever owner goes.
+            files = read_nfd_files(self._root)
+            for owner in sorted(others):
+                contents[owner] = format_nfd_file(parse_nfd_files(files, owner)._replace(history=after.history), owner)
+            for owner, content in contents.items():
+                update_file(nfd_path(self._root, owner), content.encode() or None)
+            self.read()
 
     def _stored(self) -> State:
         return parse_nfd_files(read_nfd_files(self._root), self._owner)._replace(boot_id=self._boot_id)

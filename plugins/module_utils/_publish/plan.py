@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from .._errors import AinicError
-from .._history.recall import without_owner
+from .._history.orders import without_owner
 from .._history.storing import format_history, readable_history
 from .._model import Assessment, Change, Limit, Request
 from .ownership import Record
@@ -42,7 +42,7 @@ class State(NamedTuple):
     # The host's current boot, if the place tells.
     boot_id: str | None = None
     # With NFD, those that have a file.
-    file_owners: frozenset[str] | None = None
+    file_owners: frozenset[str] = frozenset()
 
     def record_of(self, owner: str) -> Record:
         return self.records.get(owner, Record())
@@ -176,10 +176,8 @@ def _next_history(state: State, request: Request, changing: Iterable[str], recor
 
 
 def _left_for_others(state: State, owner: str, records: dict[str, Record]) -> str | None:
-    """The history goes with the last owner. With NFD, each owner's file has one of its own."""
-    if state.file_owners is not None:
-        return "" if owner in state.file_owners else None
-    if not any(record.keys for record in records.values()):
+    """The history goes with the last owner."""
+    if not (any(record.keys for record in records.values()) or state.file_owners - {owner}):
         return ""
     history = readable_history(state.history)
     left = history and without_owner(history, owner)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from .._history.hardware import SAME_CARD, SAME_CARD_OR_PLACE, has_other_serial, known_ports, pair
 from .._history.records import History, KnownCard, KnownPort
 from .._model import Card, Facts
-from .._sources.vendors import PENSANDO
+from .._sources.vendors import PENSANDO, TOP_MBPS
 from .cards import speed_in_mbps
 from .likeness import build_of, groups_of_alike, known_mbps, likely_mbps
 
@@ -131,14 +131,12 @@ def _as_remembered(facts: Facts, history: History) -> tuple[list[Card], bool]:
     strangers = [card for card in new if card not in cards]
     vacancies = max(0, len(had) - len(cards))
 
-    # The usual pick is among them, for cards that were fitted first and cabled later.
-    rivals = [*groups_of_alike(strangers, len(facts["gpus"] or [])), usual_pick]
-    for group in sorted(rivals, key=len, reverse=True):
+    for group in sorted(groups_of_alike(strangers, len(facts["gpus"] or [])), key=len, reverse=True):
         only_fills_gaps = bool(cards) and len(group) <= vacancies
-        if not only_fills_gaps and _outdoes(group, had) and not any(card in cards for card in group):
+        if not only_fills_gaps and _outdoes(group, had):
             return group, True
     # Beside the old cards, a much slower NIC is a new front end, not a spare.
-    least_mbps = _best_mbps(had) / 2 if cards else 0
+    least_mbps = _had_mbps(had) / 2 if cards else 0
     spares = [card for card in strangers if (known_mbps([card]) or least_mbps) >= least_mbps]
     return cards + spares[:vacancies], False
 
@@ -165,9 +163,9 @@ def _fits_in(card: Card, kept: list[Card]) -> bool:
 
 def _outdoes(group: list[Card], had: list[KnownCard]) -> bool:
     """It is larger or faster, and no weaker in all. One fast storage card does not outdo eight."""
-    mbps = known_mbps(group)
-    had_mbps = _best_mbps(had)
-    if mbps and len(group) * mbps < len(had) * had_mbps:
+    mbps = likely_mbps(group)
+    had_mbps = _had_mbps(had)
+    if len(group) * mbps < len(had) * had_mbps:
         return False
     is_faster = bool(had_mbps) and mbps > had_mbps
     wins_a_tie = len(group) == len(had) and _is_ai_nic(group[0]) and not had[0].pci_id.startswith(PENSANDO)
@@ -178,6 +176,12 @@ def _is_ai_nic(card: Card) -> bool:
     return card["pci_id"].startswith(PENSANDO)
 
 
-def _best_mbps(cards: list[KnownCard]) -> int:
-    ports = [port for card in cards for port in card.ports]
-    return max((speed_in_mbps(port.configured_speed) or port.best_mbps for port in ports), default=0)
+def _had_mbps(cards: list[KnownCard]) -> int:
+    """That of the fastest card, over all its ports that were in use."""
+
+    def of_card(card: KnownCard) -> int:
+        used = [port for port in card.ports if port.was_up] or card.ports
+        total = sum(speed_in_mbps(port.configured_speed) or port.best_mbps for port in used)
+        return total or TOP_MBPS.get(card.model or "", 0)
+
+    return max(map(of_card, cards))

@@ -33,7 +33,9 @@ REMARKS = {
     Sight.MENDED: " (over now; the agent waits a minute before it says ok)",
     Sight.HIDDEN: f" (not seen mended, as what showed it cannot be read). {WAY_OUT}",
 }
-OLDER_READING = "A newer reading has been published, so the discovered labels and the classes are left as they are"
+LEFT_ALONE = "so the discovered labels and the classes are left as they are"
+OTHER_BOOT = "The Node shows another boot than the host's. Is its kubelet running?"
+TOO_OLD_TO_ACCEPT = "The hardware is not accepted, as the reading is not the newest. Run again"
 
 
 class Writer(NamedTuple):
@@ -68,7 +70,11 @@ def judge(facts: Facts, policy: Policy, past: Past, writer: Writer, now: float) 
     recalled = recall(past, facts, writer.owner, writer.is_agent, writer.takes_reading_as_newest)
     if writer.accepts_hardware:
         recalled = recalled._replace(problem=None)
-    history = _with_orders(recalled.history, facts, policy, writer)
+    error = _explain(recalled.problem)
+    if writer.accepts_hardware and not recalled.is_whole:
+        # It would accept whatever has gone wrong since.
+        writer, error = writer._replace(accepts_hardware=False), TOO_OLD_TO_ACCEPT
+    history = _with_orders(recalled.history, policy, writer)
     fabric = fabric_of(facts, history.expectations.fabric if history.expectations else None, history)
     survey = survey_of(facts, fabric, history, writer.recent)
 
@@ -89,7 +95,8 @@ def judge(facts: Facts, policy: Policy, past: Past, writer: Writer, now: float) 
     )
 
     ruled_out = _ruled_out(faults, _gates(policy, recalled.history, writer))
-    if recalled.is_whole:
+    reason = _why_only_faults(recalled, faults)
+    if not reason:
         held = {key: past.labels[key] for key in writer.held_unasked if key in past.labels}
         labelling = all_labels(host, policy, ruled_out, held)
         states = {FABRIC: host.health.state, GPUS: host.gpu_health.state}
@@ -103,7 +110,10 @@ def judge(facts: Facts, policy: Policy, past: Past, writer: Writer, now: float) 
         is_unreadable = bool(past.history) and recalled.stored is None
         desired["history"] = "" if history.is_empty else format_history(stored)
         desired["history_is_news"] = is_unreadable or is_news(history, recalled.stored, now)
-    notes = [*facts["warnings"], fabric.note, None if recalled.is_whole or recalled.problem else OLDER_READING]
+    notes = [*facts["warnings"], fabric.note, reason and f"{reason}, {LEFT_ALONE}"]
+    unknown = {**labelling.unknown, **host.health.unknown, **host.gpu_health.unknown}
+    if recalled.is_of_other_boot:
+        unknown[FABRIC.key] = OTHER_BOOT
     assessment: Assessment = {
         "labels": labelling.labels,
         "classes": labelling.classes,
@@ -118,20 +128,30 @@ def judge(facts: Facts, policy: Policy, past: Past, writer: Writer, now: float) 
         "ignored_faults": [_as_reported(fault) for fault in ignored],
         "notes": [*filter(None, notes), *labelling.notes],
         "fabric_cards": [card["pci_address"] for card in fabric.on_the_bus],
-        "unknown": {**labelling.unknown, **host.health.unknown, **host.gpu_health.unknown},
+        "unknown": unknown,
         "last_neighbours": _last_neighbours(fabric),
     }
-    return Judgement(desired, assessment, host, recalled.history, history, _explain(recalled.problem))
+    return Judgement(desired, assessment, host, recalled.history, history, error)
 
 
-def _with_orders(earlier: History | None, facts: Facts, policy: Policy, writer: Writer) -> History:
+def _why_only_faults(recalled: Recalled, faults: list[StandingFault]) -> str | None:
+    if recalled.is_of_other_boot:
+        return "The Node shows another boot than the host's"
+    if not recalled.is_whole:
+        return "The history cannot be read" if recalled.problem else "A newer reading has been published"
+    # Nothing tells what such a fault has spoiled, so a class that it rules out could come back.
+    vague = [fault.kind for fault in faults if fault.part is None and FAULTS[fault.kind].spoils]
+    return f"Only an earlier release has seen {vague[0]}" if vague else None
+
+
+def _with_orders(earlier: History | None, policy: Policy, writer: Writer) -> History:
     """The agent gives no orders. It goes by its settings only where there is no history."""
     if writer.is_agent and earlier:
         return earlier
     history = earlier or NO_HISTORY
     stated = stated_in(policy, writer.owner)
     if writer.accepts_hardware:
-        history = accepting_hardware(history, facts["read_at"]["sysfs"])
+        history = accepting_hardware(history)
     if writer.expectations == "stated":
         history = with_expectations(history, stated, writer.owner)
     elif writer.expectations == "pinned":
@@ -152,7 +172,7 @@ def _standing_faults(
         # What is still there keeps its start, so that accepting it again changes nothing.
         still_there = set(map(key_of, found))
         before = recalled.history.faults if recalled.history else []
-        earlier = [fault for fault in before if key_of(fault) in still_there] + history.faults
+        earlier = [fault for fault in before if key_of(fault) in still_there]
     else:
         earlier = history.faults + faults_on_labels(past, history.faults, survey.facts["read_at"]["sysfs"], now)
     vigil = Vigil(writer.is_agent, past.agent.sources if past.agent else (), recalled.watched)

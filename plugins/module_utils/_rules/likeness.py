@@ -25,8 +25,9 @@ def build_of(card: Card) -> tuple[str, int]:
 
 
 def known_mbps(cards: list[Card]) -> int:
-    """That of the fastest port, or what the model can do if no link is up. 0 if neither is known."""
-    return _live_mbps(cards) or max((TOP_MBPS.get(card["model"] or "", 0) for card in cards), default=0)
+    """That of the fastest card over all its ports, or what the model can do if no link is up. 0 if neither is known."""
+    live = max((sum(speed_in_mbps(port["speed"]) or 0 for port in card["ports"] or []) for card in cards), default=0)
+    return live or max((TOP_MBPS.get(card["model"] or "", 0) for card in cards), default=0)
 
 
 def likely_mbps(cards: list[Card]) -> int:
@@ -36,6 +37,7 @@ def likely_mbps(cards: list[Card]) -> int:
 
 
 def _live_mbps(cards: list[Card]) -> int:
+    """That of the fastest port."""
     return max((speed_in_mbps(port["speed"]) or 0 for card in cards for port in card["ports"] or []), default=0)
 
 

@@ -121,10 +121,12 @@ def _looks_uncabled(number: int, by_number: dict[int, list[Link]]) -> bool:
     # The member of a bond is meant to be cabled, and so is a port that a pod was given.
     if any(link.port["in_bond"] or (link.port["held_by_pod"] and link.is_up is False) for link in same_port):
         return False
+    if any(link.is_away and link.known.was_up for link in same_port):
+        return False
     states = {link.is_up for link in same_port if not link.is_away}
     if not states:
         # All are away, so only the history can tell.
-        seen_up = any(link.known.was_up or link.port["link_up"] for link in same_port)
+        seen_up = any(link.port["link_up"] for link in same_port)
         return not seen_up and any(link.known.was_up for link in others)
     is_down_on_every_card = False in states and True not in states
     return is_down_on_every_card and any(link.is_up or link.known.was_up for link in others)

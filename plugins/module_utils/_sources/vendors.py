@@ -71,8 +71,9 @@ VENDORS = {
     ),
 }
 OTHER_VENDOR = Vendor("", {}, {})
-# What a port of each model can do, for a card that has no live link to tell.
+# What each model can do, for a card that has no live link to tell.
 TOP_MBPS = {
+    "POLLARA-1Q400P": 400_000,
     "connectx-3": 56_000,
     "connectx-5": 100_000,
     "connectx-6": 200_000,

@@ -91,14 +91,15 @@ def test_a_run_takes_in_what_the_agent_could_not_write(running):
     assert health(running) == "ok"
 
 
-def test_a_run_ends_what_the_agent_cannot_see(running):
+@pytest.mark.parametrize("output", ["node", None], ids=["same place", "Kubespray's output"])
+def test_a_run_ends_what_the_agent_cannot_see(running, output):
     running.change(unlisted=True)
     running.wait(60)
     running.agents_nicctl_works = False
     running.change(unlisted=False)
     running.wait(300)
     assert health(running) == "card-unresponsive"
-    running.run(RULES)
+    running.run(RULES, output=output)
     running.wait(300)
     assert (set(running.writes[1:]), running.nodes.condition()["status"]) == ({"ok"}, "True")
 
@@ -155,11 +156,11 @@ def test_expectations_that_change_no_label_reach_an_agent_that_publishes_elsewhe
 
 
 def test_the_old_agent_knows_what_a_changed_class_needs(running):
-    running.run(policy({"fit": [requirement("gpu.count", "Exists")]}))
-    next(running.start_run(RULES))
+    running.run(policy({"fit": IS_OK, "other": [requirement("cpu.count", "Exists")]}))
+    next(running.start_run(policy({"fit": IS_OK, "other": IS_OK})))
     running.change(link_down=True)
     running.tick()
-    assert (health(running), FIT in running.nodes.labels()) == ("link-down", False)
+    assert (health(running), "class.nicfleet/other" in running.nodes.labels()) == ("link-down", False)
 
 
 def test_a_fault_that_comes_back_after_it_was_accepted_is_written_at_once(running):
@@ -209,3 +210,51 @@ def test_the_agent_writes_a_fault_beside_a_history_that_it_cannot_read(running):
     running.tick()
     assert (health(running), running.nodes.annotations()[HISTORY]) == ("too-few-cards", '{"version": 2}')
     assert "later release" in running.installed()["agent_state"]["error"]
+
+
+@pytest.mark.parametrize("output", ["node", None], ids=["same place", "Kubespray's output"])
+def test_a_card_that_is_lost_after_the_reading_is_not_accepted(running, output):
+    steps = running.start_run(RULES, accepts_hardware=True, output=output)
+    running.pass_time(5)
+    running.change(card_gone=True)
+    running.tick()
+    assert bool(list(steps)[-1]["error"]) is bool(output)
+    running.wait(200)
+    assert set(running.writes) == {"too-few-cards"}
+
+
+def test_a_fault_that_only_an_old_label_shows_keeps_its_classes_out_until_a_run_sees_it_mended(world):
+    rules = policy({"fit": [requirement("nic.count", "Gte", 3)]})
+    world.change(unlisted=True)
+    world.run(rules)
+    del world.nodes.annotations()[HISTORY]
+    before = world.nodes.labels()
+    world.agents_nicctl_works = world.nicctl_works = False
+    world.run(rules, agent=True)
+    world.wait(200)
+    assert world.nodes.labels() == before
+    world.change(unlisted=False)
+    world.nicctl_works = True
+    world.run(rules)
+    world.wait(200)
+    assert (health(world), FIT in world.nodes.labels()) == ("ok", True)
+
+
+def test_a_sound_reading_of_the_boot_before_ends_no_fault(world):
+    world.change(link_down=True)
+    world.run(RULES)
+    world.change(link_down=False)
+    steps = world.start_run(RULES)
+    world.reboot()
+    world.change(link_down=True)
+    world.run(RULES)
+    assert "another boot" in list(steps)[-1]["assessment"]["unknown"]["fabric.health"]
+    assert health(world) == "link-down"
+
+
+def test_while_its_question_hangs_the_agent_leaves_the_ending_to_a_run(running):
+    break_and_mend(running, link_down=True)
+    running.watch.is_stuck = True
+    running.tick()
+    running.run(RULES)
+    assert health(running) == "ok"

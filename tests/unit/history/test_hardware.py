@@ -192,3 +192,22 @@ def test_accepting_the_hardware_keeps_the_log_and_what_is_still_wrong(diary):
     assert ended == {"card-unresponsive": diary.now, "too-few-cards": diary.now, "link-down": None}
     diary.now += 100
     assert (diary.run(left, accept=True), diary.result["changed"]) == ("link-down", False)
+
+
+@pytest.mark.parametrize("left", [0, 2])
+def test_faster_nics_that_the_host_has_had_do_not_take_over_when_cards_go(diary, left):
+    def host(count):
+        return gpu_host(*numbered(Nic, *range(count), speeds=("200G",)), others=numbered(broadcom, 11, 12, 13))
+
+    assert [diary.run(host(count)) for count in (8, left)] == ["ok", "too-few-cards"]
+
+
+def test_a_card_is_as_fast_as_all_its_ports(diary):
+    diary.run(gpu_host(*cards(4, speeds=("100G",) * 4), others=[]))
+    dead = gpu_host(*cards(4, speeds=("100G",) * 4, link_up=False), others=nics(2))
+    assert (diary.run(dead), diary.slots) == ("link-down", [1, 2, 3, 4])
+
+
+def test_more_nics_of_an_unknown_model_with_no_cable_do_not_outdo_fast_cards(diary):
+    diary.run(gpu_host(*cards(2), others=[]))
+    assert diary.run(gpu_host(*cards(2), others=nics(3, pci_id="15b3:1015", link_up=False))) == "ok"

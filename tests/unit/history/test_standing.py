@@ -121,3 +121,20 @@ def test_with_no_history_the_label_tells_what_a_failing_nicctl_may_not_clear(dia
     diary.state = diary.state._replace(history="")
     assert [diary.run(host(nicctl=FAILS)), diary.run(host(nicctl=FAILS))] == ["card-unresponsive"] * 2
     assert diary.run(host()) == "ok"
+
+
+@pytest.mark.parametrize("away", [{"driver": "vfio-pci"}, {"held_by_pod": True, "exclusive": True}])
+def test_a_dead_port_does_not_turn_uncabled_when_the_other_card_is_away(diary, away):
+    for fields in ({}, away):
+        some = [Nic(speeds=("200G",) * 2, link_up=(True, False)), Nic(speeds=("200G",) * 2, **fields)]
+        assert diary.run(Host("h", nics=some, gpus=8)) == "link-down"
+
+
+def test_a_disagreement_ends_with_the_port_that_it_was_about(diary):
+    diary.run(Host("h", [*cards(2, speeds=("200G",) * 2, profile="a"), Card(speeds=("100G",) * 4, profile="b")]))
+    assert diary.run(Host("h", cards(3))) == "ok"
+
+
+def test_a_device_of_unknown_kind_does_not_hide_that_a_link_is_mended(diary):
+    states = [diary.run(host(Card(subsystem="5f01"), Card(link_up=up), has_nicctl=False)) for up in (False, True)]
+    assert states == ["link-down", None]

@@ -43,10 +43,16 @@ def _odd_values(tally: Counter[str]) -> set[str]:
 
 
 def can_be_compared(survey: Survey, card: Card, part: str | None) -> bool:
-    if part is None:
+    ports = card["ports"] or []
+    is_of_former_port = str(part).startswith("speed") and part not in [_speed_of_port(n) for n in range(len(ports))]
+    if part is None or (is_of_former_port and all(port["speed"] for port in ports)):
         return True
     peers = [other for other in survey.own if other is not card and other["model"] == card["model"]]
     return part in _comparable(card) and (not peers or any(part in _comparable(peer) for peer in peers))
+
+
+def _speed_of_port(index: int) -> str:
+    return "speed" if index == 0 else f"speed of port {index + 1}"
 
 
 def _comparable(card: Card) -> dict[str, str]:
@@ -62,5 +68,5 @@ def _comparable(card: Card) -> dict[str, str]:
         values[RDMA_MTU] = str(next((size for size in RDMA_MTUS if size + HEADER_BYTES <= min(mtus)), 0))
     for index, port in enumerate(ports):
         mbps = speed_in_mbps(port["speed"])
-        values["speed" if index == 0 else f"speed of port {index + 1}"] = f"{mbps / 1000:g}G" if mbps else None
+        values[_speed_of_port(index)] = f"{mbps / 1000:g}G" if mbps else None
     return {name: value for name, value in values.items() if value}
