@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import json
 
-from ..module_utils._model import Fallback
+from ..module_utils._model.requests import Fallback
 from ..plugin_utils._ansible import HiddenStep, Untyped
 from ..plugin_utils._kubespray import admin_conf_path, api_addresses
 

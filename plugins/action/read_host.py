@@ -8,7 +8,10 @@ from collections.abc import Iterator
 from ..module_utils._agent.files import VERSION, as_installed
 from ..module_utils._agent.orders import agent_order, agent_stays, refuse_older_agent
 from ..module_utils._errors import AinicError, BatchError
-from ..module_utils._model import AgentOrder, AgentSettings, Brief, Facts, Identity, Installed, Output, Policy, Request
+from ..module_utils._model.facts import Facts, Identity
+from ..module_utils._model.installed import AgentSettings, Installed, Output
+from ..module_utils._model.judging import Policy
+from ..module_utils._model.requests import AgentOrder, Brief, Request
 from ..module_utils._publish.briefs import pack
 from ..module_utils._publish.holding import parse_allowed
 from ..module_utils._publish.ownership import check_owner

@@ -6,7 +6,7 @@ import json
 import uuid
 
 from ..module_utils._errors import AinicError
-from ..module_utils._model import ClusterResult, HostJob
+from ..module_utils._model.requests import ClusterResult, HostJob
 from ..module_utils._publish.sync import empty_result
 from ..plugin_utils._ansible import HiddenStep, Untyped
 from ..plugin_utils._host_work import add_assessments, plan_hosts

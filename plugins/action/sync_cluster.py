@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from typing import Literal
 
-from ..module_utils._model import ClusterJob, ClusterResult, Fallback, NodeRequest
+from ..module_utils._model.requests import ClusterJob, ClusterResult, Fallback, NodeRequest
 from ..module_utils._publish.credentials import NO_CREDENTIALS
 from ..module_utils._publish.kubernetes_core import run_job
 from ..module_utils._publish.sync import empty_result

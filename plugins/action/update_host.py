@@ -6,7 +6,7 @@ import json
 
 from ..module_utils._agent.install import has_changed
 from ..module_utils._errors import AinicError
-from ..module_utils._model import HostUpdate
+from ..module_utils._model.requests import HostUpdate
 from ..plugin_utils._ansible import Step, Untyped
 from ..plugin_utils._host_work import failed_update
 from ..plugin_utils._records import line_of

@@ -181,7 +181,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import AUTH_ARG_SPEC
 
 from ..module_utils._errors import AinicError
-from ..module_utils._model import ClusterJob, Fallback, NodeRequest, NodeResult
+from ..module_utils._model.requests import ClusterJob, Fallback, NodeRequest, NodeResult
 from ..module_utils._publish.holding import parse_allowed
 from ..module_utils._publish.kubernetes_core import run_job
 from ..module_utils._publish.ownership import check_owner

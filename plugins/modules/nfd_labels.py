@@ -101,7 +101,8 @@ from ..module_utils._agent.files import VERSION, as_installed
 from ..module_utils._agent.install import has_changed, update_host
 from ..module_utils._agent.orders import agent_order, agent_stays, handover_for, refuse_older_agent
 from ..module_utils._errors import AinicError
-from ..module_utils._model import AgentSettings, Brief, HostJob
+from ..module_utils._model.installed import AgentSettings
+from ..module_utils._model.requests import Brief, HostJob
 from ..module_utils._publish.batch import Case
 from ..module_utils._publish.briefs import pack
 from ..module_utils._publish.nfd_file import parse_nfd_files

@@ -7,7 +7,9 @@ import time
 from ..module_utils._agent.install import has_changed
 from ..module_utils._agent.orders import handover_for, is_carried_out, keeping_held, with_expectations_in_force
 from ..module_utils._errors import AinicError
-from ..module_utils._model import AgentOrder, Batch, Brief, Facts, HostJob, HostUpdate, Installed, NodeResult, Stake
+from ..module_utils._model.facts import Facts
+from ..module_utils._model.installed import Installed
+from ..module_utils._model.requests import AgentOrder, Batch, Brief, HostJob, HostUpdate, NodeResult, Stake
 from ..module_utils._publish.batch import Case, choose_leaf_groups, plan_batch
 from ..module_utils._publish.briefs import state_on_host, unpack
 from ..module_utils._publish.drafts import assess_alone

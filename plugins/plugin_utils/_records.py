@@ -10,7 +10,9 @@ from collections.abc import Mapping
 from typing import Any, Literal, TypedDict, Union
 
 from ..module_utils._errors import BatchError
-from ..module_utils._model import AgentOrder, Assessment, Batch, Change, Identity, NodeResult, Request, Stake
+from ..module_utils._model.facts import Identity
+from ..module_utils._model.judging import Assessment
+from ..module_utils._model.requests import AgentOrder, Batch, Change, NodeResult, Request, Stake
 from ._ansible import Step, Unreachable
 
 

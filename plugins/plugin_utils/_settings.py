@@ -17,7 +17,7 @@ from ansible.module_utils.common.yaml import yaml_load
 
 from ..module_utils._deadline import time_limit
 from ..module_utils._errors import AinicError
-from ..module_utils._model import DiscoveryOptions
+from ..module_utils._model.facts import DiscoveryOptions
 from ..module_utils._rules.class_syntax import parse_classes
 from ..module_utils._rules.node_labels import MAIN_VARIABLE, is_layer
 from ..module_utils._rules.node_taints import MAIN_VARIABLE as TAINTS_VARIABLE

@@ -7,7 +7,8 @@ from typing import Any
 
 from .._history.records import NO_HISTORY, Stamp, StandingFault
 from .._history.storing import format_history
-from .._model import NICCTL, SYSFS, AgentSettings, AgentState, Installed
+from .._model.facts import NICCTL, SYSFS
+from .._model.installed import AgentSettings, AgentState, Installed
 from .._rules.expectations import stated_in
 from .drops import Drops
 

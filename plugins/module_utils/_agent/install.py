@@ -14,7 +14,8 @@ from typing import Any
 
 from .._atomic import make_folder, update_file
 from .._errors import AinicError, excerpt
-from .._model import AgentOrder, AgentSettings, HostJob, HostUpdate, NodeResult, Request, Terms
+from .._model.installed import AgentSettings
+from .._model.requests import AgentOrder, HostJob, HostUpdate, NodeResult, Request, Terms
 from .._publish.api import ApiError
 from .._publish.batch import Case
 from .._publish.nfd_file import FileStore

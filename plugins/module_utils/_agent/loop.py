@@ -13,7 +13,9 @@ import time
 from .._atomic import make_folder, update_file
 from .._errors import AinicError
 from .._history.recall import Past
-from .._model import NICCTL, SYSFS, AgentSettings, AgentState, Assessment, Desired, Facts, Handover, Source
+from .._model.facts import NICCTL, SYSFS, Facts, Source
+from .._model.installed import AgentSettings, AgentState, Handover
+from .._model.judging import Assessment, Desired
 from .._publish.briefs import NOTHING_PUBLISHED
 from .._publish.nfd_file import FileStore, only_measured
 from .._publish.plan import Losses, Plan, State, find_losses, make_plan
@@ -137,7 +139,7 @@ class Agent:
             # A run may have accepted the host in between, and nothing else would make the agent look.
             self._must_read = True
         memory.keep(judgement.history, published.history if published else memory.stored)
-        if not self._assessment or self._assessment["labels"] != judgement.assessment["labels"]:
+        if self._assessment != judgement.assessment:
             self._retry_at = 0
         self._is_waiting = bool(judgement.history.faults or writer.recent.moving)
         self._assessment = judgement.assessment

@@ -6,7 +6,8 @@ from .._history.orders import with_handover
 from .._history.recall import AgentCopy
 from .._history.records import History, Stamp
 from .._history.storing import format_history, readable_history
-from .._model import AgentState, Facts, Handover
+from .._model.facts import Facts
+from .._model.installed import AgentState, Handover
 from .._rules.fabric import rdma_nics
 from .._rules.faults import FaultKey, key_of
 from .._rules.survey import Recent

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._model import Card
+from .._model.facts import Card
 
 MOVE_SECONDS = 30
 

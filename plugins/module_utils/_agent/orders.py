@@ -8,7 +8,9 @@ from collections.abc import Collection
 from .._errors import AinicError
 from .._history.records import History
 from .._history.storing import format_history, parse_history, readable_history
-from .._model import AgentOrder, AgentSettings, Brief, Handover, Installed, Policy
+from .._model.installed import AgentSettings, Handover, Installed
+from .._model.judging import Policy
+from .._model.requests import AgentOrder, Brief
 from .._publish.briefs import shares_place_with_agent
 from .._rules.catalog import CATALOG
 from .._rules.class_keys import LABEL_PREFIX

@@ -5,7 +5,8 @@ from __future__ import annotations
 import time
 
 from .._errors import AinicError, first_few
-from .._model import AgentSettings, Assessment, Fault
+from .._model.installed import AgentSettings
+from .._model.judging import Assessment, Fault
 from .._publish.api import Api, ApiError, Manifest
 from .._publish.matching import Node, NodeIndex, candidate_names
 from .._publish.nodes import NODES, as_conflict, as_patch, first_named

@@ -6,7 +6,7 @@ import threading
 import time
 
 from .._deadline import time_limit
-from .._model import DiscoveryOptions, Facts
+from .._model.facts import DiscoveryOptions, Facts
 from .._sources.discovery import NOT_ASKED, SYSFS_SECONDS, Bus, ask_devices, read_facts, scan_bus
 from .._sources.glance import Glance, Probes
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from .._model import Card, Gpu, PcieHop, Port
+from .._model.facts import Card, Gpu, PcieHop, Port
 from .._rules.cards import is_lent, speed_in_mbps
 from .records import KnownCard, KnownGpu, KnownHop, KnownPort
 

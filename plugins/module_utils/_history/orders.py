@@ -6,10 +6,10 @@ import contextlib
 from collections.abc import Collection
 
 from .._errors import AinicError
-from .._model import Handover, Policy
+from .._model.installed import Handover
 from .._rules.classes import class_key
 from .._rules.expectations import restated
-from .._rules.faults import SPOILABLE_KEYS, key_of
+from .._rules.faults import key_of
 from .records import Expectations, Gates, History
 
 
@@ -25,14 +25,6 @@ def with_expectations(history: History, stated: Expectations | None, owner: str)
 def as_pin(stated: Expectations | None, owner: str) -> Expectations:
     """To withdraw all expectations can be a slip too."""
     return stated or Expectations(owner, None, None, None, [])
-
-
-def gates_of(policy: Policy) -> Gates:
-    gates = {
-        name: [requirement for requirement in requirements if requirement["key"] in SPOILABLE_KEYS]
-        for name, requirements in policy["classes"].items()
-    }
-    return {name: gate for name, gate in gates.items() if gate}
 
 
 def with_gates(history: History, owner: str, gates: Gates, held: Collection[str] = ()) -> History:

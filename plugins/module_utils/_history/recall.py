@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from .._model import NICCTL, SYSFS, Facts, Source
+from .._model.facts import NICCTL, SYSFS, Facts, Source
 from .._rules.faults import FAULTS, FaultKey, key_of, shown_as
 from .records import NO_HISTORY, History, Stamp, StandingFault
 from .storing import UnreadableHistory, parse_history, readable_history

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import NamedTuple, Optional
 
-from .._model import Requirement
+from .._model.judging import Requirement
 
 
 class Stamp(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from enum import Enum
 from typing import NamedTuple
 
-from .._model import NICCTL, Source
+from .._model.facts import NICCTL, Source
 from .._rules.faults import FABRIC, FAULTS, FaultKey, is_ignored, key_of
 from .._rules.survey import Survey
 from .records import Episode, KnownCard, StandingFault

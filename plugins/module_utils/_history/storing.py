@@ -7,7 +7,7 @@ import functools
 import json
 
 from .._errors import AinicError, BatchError
-from .._model import NICCTL, SYSFS
+from .._model.facts import NICCTL, SYSFS
 from .._rules.class_syntax import parse_classes
 from .._rules.faults import FAULTS
 from .decoding import decoder_for

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from .._errors import AinicError
 from .._history.records import LeafGroup
 from .._history.storing import readable_history
-from .._model import Batch, NodeResult, Request, Stake, Terms, WhichExpectations
+from .._model.requests import Batch, NodeResult, Request, Stake, Terms, WhichExpectations
 from .._rules.catalog import HEALTH_LABEL
 from .._rules.expectations import describe
 from .._rules.leaf_groups import cabling_of, choose_groups

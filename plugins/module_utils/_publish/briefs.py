@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._history.recall import AgentCopy, Past
-from .._model import Brief
+from .._model.requests import Brief
 from .nfd_file import parse_nfd_files
 from .ownership import Record
 from .plan import State

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from .._errors import AinicError
-from .._model import Fallback
+from .._model.requests import Fallback
 
 try:
     import yaml

@@ -8,7 +8,8 @@ from .._errors import AinicError, excerpt
 from .._history.orders import as_pin
 from .._history.records import Expectations
 from .._history.storing import format_history
-from .._model import Assessment, Brief, Desired, NodeResult, Request, Terms
+from .._model.judging import Assessment, Desired
+from .._model.requests import Brief, NodeResult, Request, Terms
 from .._rules.classes import class_key
 from .._rules.expectations import stated_in
 from .._rules.faults import FABRIC, GPUS, OK

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from .._errors import first_few
-from .._model import Request, Stake
+from .._model.requests import Request, Stake
 from .._rules.catalog import HEALTH_LABEL
 from .._rules.classes import CLASS_DOMAIN
 from .._rules.faults import FAMILIES, OK

@@ -23,7 +23,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils.k8s.core import re
 
 from .._deadline import time_limit
 from .._errors import AinicError, excerpt
-from .._model import ClusterJob, ClusterResult
+from .._model.requests import ClusterJob, ClusterResult
 from .api import PARALLEL_REQUESTS, Api, ApiError, Reply, tls_context, unnamed_file
 from .credentials import Credentials, choose, cluster_entry
 from .sync import empty_result, sync

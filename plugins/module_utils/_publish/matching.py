@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from .._errors import AinicError
-from .._model import Identity
+from .._model.facts import Identity
 from .._rules.faults import FAMILIES
 from .ownership import read_records
 from .plan import State

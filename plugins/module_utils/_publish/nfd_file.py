@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from .._atomic import make_folder, update_file
 from .._errors import AinicError
-from .._model import Desired
+from .._model.judging import Desired
 from .._sources.installed import nfd_path, read_nfd_files
 from .ownership import Record
 from .plan import Plan, State

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._errors import AinicError
-from .._model import Identity
+from .._model.facts import Identity
 from .._rules.spelling import is_domain
 from .api import Api, ApiError, Manifest
 from .matching import HISTORY_ANNOTATION, Node, NodeIndex, candidate_names

@@ -13,7 +13,8 @@ from typing import NamedTuple
 from .._errors import AinicError
 from .._history.orders import without_owner
 from .._history.storing import format_history, readable_history
-from .._model import Assessment, Change, Limit, Request
+from .._model.judging import Assessment, Limit
+from .._model.requests import Change, Request
 from .ownership import Record
 from .taints import is_taint
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from .._errors import AinicError, first_few
-from .._model import ClusterJob, ClusterResult, NodeRequest, NodeResult
+from .._model.requests import ClusterJob, ClusterResult, NodeRequest, NodeResult
 from .api import PARALLEL_REQUESTS, Api
 from .batch import Case, choose_leaf_groups, has_new_switches, plan_batch
 from .drafts import assess_alone

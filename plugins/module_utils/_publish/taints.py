@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._errors import first_few
-from .._model import Change, Desired, Request
+from .._model.judging import Desired
+from .._model.requests import Change, Request
 
 # As in a Node's manifest.
 Taint = dict[str, Any]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from .._model import PASSTHROUGH_DRIVERS, Card, Gpu, Port
+from .._model.facts import PASSTHROUGH_DRIVERS, Card, Gpu, Port
 from .spelling import lower_case, short_hash
 
 SPEED = re.compile(r"([0-9]{1,7}(?:\.[0-9]{1,3})?) ?([MGT])(?:b|bps|b/s|bE)?", re.IGNORECASE)

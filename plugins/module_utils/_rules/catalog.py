@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from .._model import Card, Port
+from .._model.facts import Card, Port
 from .cards import Span, group_by_model, speed_in_mbps
 from .entries import (
     ALL_GPUS,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .._errors import BatchError, excerpt
-from .._model import Requirement
+from .._model.judging import Requirement
 from .class_keys import KEYS, LABEL_PREFIX, ORDERS
 from .classes import COMPARISONS, EXISTENCE, OPERATORS
 from .spelling import NAME, NAME_RULE, is_key, suggestion

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Mapping
 from typing import Any
 
-from .._model import Requirement, Unmet, Verdict
+from .._model.judging import Requirement, Unmet, Verdict
 from .cards import Span
 from .class_keys import HIDDEN, KEYS, LABEL_PREFIX, ORDERS, Key
 from .entries import Host

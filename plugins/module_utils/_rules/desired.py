@@ -7,13 +7,14 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from .._errors import names_by_reason
-from .._model import Desired, Policy, Request, Unmet, Verdict
+from .._model.judging import Desired, Policy, Unmet, Verdict
+from .._model.requests import Request
 from .catalog import CATALOG
 from .class_syntax import parse_classes
 from .classes import class_key, classify
 from .discovered import all_keys, discovered_labels, select_properties
 from .entries import Host, Property, key_pattern
-from .faults import FAMILIES, OK, Family
+from .faults import FABRIC, FAMILIES, GPUS, OK, Family
 
 
 class Labelling(NamedTuple):
@@ -21,6 +22,8 @@ class Labelling(NamedTuple):
     # What the place of the labels will show, as far as it is this owner's.
     labels: dict[str, str]
     classes: dict[str, Verdict]
+    # The health of each family, as in Health.
+    states: dict[Family, str | None]
     # The reason for each unknown property.
     unknown: dict[str, str]
     notes: list[str]
@@ -114,7 +117,8 @@ def all_labels(host: Host, policy: Policy, ruled_out: dict[str, list[Unmet]], he
         "unasked": [key_pattern(left_out, domain)],
         "if_held": discovered_labels(host, domain, left_out).labels if held else {},
     }
-    return Labelling(desired, desired["labels"], verdicts, discovered.unknown, notes)
+    states = {FABRIC: host.health.state, GPUS: host.gpu_health.state}
+    return Labelling(desired, desired["labels"], verdicts, states, discovered.unknown, notes)
 
 
 def faults_alone(
@@ -142,7 +146,8 @@ def faults_alone(
     }
     catalog = re.compile(key_pattern(selected, domain))
     shown = {key: value for key, value in published.items() if key in staying or catalog.fullmatch(key)}
-    return Labelling(desired, {**shown, **desired["labels"]}, verdicts, {}, [])
+    states = {family: faults.get(family) or published.get(family.label) for family in FAMILIES}
+    return Labelling(desired, {**shown, **desired["labels"]}, verdicts, states, {}, [])
 
 
 def leaving_alone(desired: Desired, keys: Collection[str]) -> Desired:

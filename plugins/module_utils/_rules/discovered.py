@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from .._errors import AinicError, excerpt
-from .._model import Limit
+from .._model.judging import Limit
 from .cards import group_by_model
 from .catalog import CATALOG
 from .entries import Host, Property, item_values, own_key

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from .._model import Facts, Port
+from .._model.facts import Facts, Port
 from .cards import Span, is_lent
 from .fabric import Fabric
 from .faults import Health

@@ -6,7 +6,7 @@ import re
 
 from .._errors import AinicError, excerpt
 from .._history.records import Expectations
-from .._model import Policy
+from .._model.judging import Policy
 from .fabric import PCI_ID
 from .faults import FAULTS
 from .spelling import suggestion

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .._history.hardware import SAME_CARD, SAME_CARD_OR_PLACE, has_other_serial, known_ports, pair
 from .._history.records import History, KnownCard, KnownPort
-from .._model import Card, Facts
+from .._model.facts import Card, Facts
 from .._sources.vendors import PENSANDO, TOP_MBPS
 from .cards import speed_in_mbps
 from .likeness import build_of, groups_of_alike, known_mbps, likely_mbps

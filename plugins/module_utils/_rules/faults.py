@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Optional
 
 from .._history.records import StandingFault
-from .._model import Card, Fault, Gpu, Port
+from .._model.facts import Card, Gpu, Port
+from .._model.judging import Fault
 from .cards import Span, describe, is_lent
 from .finders import agreement, cards, gpus, links, pcie
 from .finders.sightings import Sighting
@@ -226,6 +227,11 @@ def shown_as(name: str) -> str:
 
 def states_of(family: Family) -> tuple[str, ...]:
     return (OK, *(shown_as(name) for name, kind in FAULTS.items() if kind.family is family))
+
+
+def first_of_each(faults: list[StandingFault]) -> dict[Family, str]:
+    """What each family's label shows of these, which are in the order of rank."""
+    return {FAULTS[fault.kind].family: shown_as(fault.kind) for fault in reversed(faults)}
 
 
 def is_ignored(name: str, survey: Survey) -> bool:

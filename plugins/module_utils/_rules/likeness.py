@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from .._model import Card
+from .._model.facts import Card
 from .._sources.vendors import TOP_MBPS
 from .cards import speed_in_mbps
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from .._history.records import History, KnownGpu, KnownPort
-from .._model import Card, Facts, Gpu, Port
+from .._model.facts import Card, Facts, Gpu, Port
 from .cards import Span, group_by_model, is_lent
 from .fabric import Fabric
 

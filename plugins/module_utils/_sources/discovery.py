@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from .._errors import AinicError, excerpt
-from .._model import NICCTL, Card, DiscoveryOptions, Facts, Neighbour, Port
+from .._model.facts import NICCTL, Card, DiscoveryOptions, Facts, Neighbour, Port
 from . import lldp, machine, nicctl, pci, sysfs
 from .commands import locate
 from .files import read_required, readable

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from .._errors import AinicError
-from .._model import Gpu
+from .._model.facts import Gpu
 from .pci import Function, read_driver, read_id
 from .pcie import read_path, reads_all_ones
 from .vendors import AMD, INTEL, OTHER_VENDOR, VENDORS, model_in

@@ -11,7 +11,7 @@ import time
 from typing import Any
 
 from .._atomic import read_file
-from .._model import AgentState, Installed
+from .._model.installed import AgentState, Installed
 from .files import list_folder
 
 DEFAULT_OWNER = "default"

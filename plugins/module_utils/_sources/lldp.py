@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from .._errors import AinicError
-from .._model import Neighbour
+from .._model.facts import Neighbour
 from .commands import locate, run_together
 from .files import readable
 

@@ -7,7 +7,7 @@ import os
 import re
 
 from .._errors import AinicError
-from .._model import Gpu, Hardware, Identity
+from .._model.facts import Gpu, Hardware, Identity
 from .files import list_folder, read_number, read_required, read_text
 
 DISK_NAMES = re.compile(r"(sd|vd|xvd|hd)[a-z]+|nvme\d+n\d+|mmcblk\d+")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from .._model import PcieHop
+from .._model.facts import PcieHop
 from .files import read_bytes, read_number, read_text
 
 LINK_FILES = ("current_link_speed", "current_link_width", "max_link_speed", "max_link_width")

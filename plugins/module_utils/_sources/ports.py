@@ -6,7 +6,7 @@ import os
 import re
 from typing import NamedTuple
 
-from .._model import SYSFS, Port
+from .._model.facts import SYSFS, Port
 from .addresses import has_table, interface_of, routable_gid
 from .files import list_folder, read_number, read_text
 from .pci import Function

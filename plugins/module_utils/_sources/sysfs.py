@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from .._model import PASSTHROUGH_DRIVERS, Card, PcieLink, Silence
+from .._model.facts import PASSTHROUGH_DRIVERS, Card, PcieLink, Silence
 from .files import list_folder, read_number, read_text, readable
 from .pci import Board, Function, read_driver
 from .pcie import is_asleep, read_path, reads_all_ones, speed_and_width

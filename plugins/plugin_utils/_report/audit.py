@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 
-from ...module_utils._model import Assessment, Card, Facts
+from ...module_utils._model.facts import Card, Facts
+from ...module_utils._model.judging import Assessment
 from ...module_utils._publish.briefs import unpack
 from ...module_utils._rules.faults import fault
 from .._records import ClusterOutcome, Outcome, assessment_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple, TypeVar
 
-from ...module_utils._model import Unmet, Verdict
+from ...module_utils._model.judging import Unmet, Verdict
 from ...module_utils._publish.taints import as_written, is_taint
 from ...module_utils._rules.classes import CLASS_DOMAIN
 from .._records import Outcome, assessment_of

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...module_utils._errors import names_by_reason
-from ...module_utils._model import Change, Fault
+from ...module_utils._model.judging import Fault
+from ...module_utils._model.requests import Change
 from ...module_utils._publish.taints import is_taint
 from ...module_utils._rules.cards import is_lent
 from ...module_utils._rules.catalog import CATALOG, SPEED_FACTS

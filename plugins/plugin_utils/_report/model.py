@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TypedDict
 
-from ...module_utils._model import Card, Fault, Gpu, Hardware, Neighbour, Verdict
+from ...module_utils._model.facts import Card, Gpu, Hardware, Neighbour
+from ...module_utils._model.judging import Fault, Verdict
 
 FORMAT_VERSION = 1
 

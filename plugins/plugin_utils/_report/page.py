@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 import jinja2
 
-from ...module_utils._model import Card
+from ...module_utils._model.facts import Card
 from ...module_utils._rules.cards import describe, describe_neighbour, is_lent
 from .._settings import ROLE_FOLDER
 from .findings import FINDING_KINDS

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence, Sized
 from typing import TypedDict
 
 from ...module_utils._errors import first_few, names_by_reason
-from ...module_utils._model import ClusterResult
+from ...module_utils._model.requests import ClusterResult
 from ...module_utils._rules.classes import class_key
 from .._credentials import CONTROLLER
 from .._records import Cluster, ClusterOutcome, Outcome, assessment_of, errors_of

@@ -243,13 +243,18 @@ def always_fresh(module):
 @pytest.mark.parametrize(
     ("place", "guard", "without_it", "finding"),
     [
-        ("_rules.judge", "_with_hardware", lambda _: lambda history, *_rest: history, "ok with a card gone"),
+        ("_rules.judge", "with_hardware", lambda _: lambda history, *_rest: history, "ok with a card gone"),
         ("_history.standing", "_sight_of", lambda m: lambda *_all: m.Sight.MENDED, "could not see the fault"),
         ("_history.recall", "_order", always_fresh, "ok from an older reading"),
         ("_publish.briefs", "_agents_copy", lambda _: lambda _brief: None, "ok while the link flaps"),
         ("_history.standing", "QUIET_SECONDS", lambda _: 0, "no quiet minute"),
-        ("_rules.judge", "_gates", lambda m: lambda rules, *_rest: m.gates_of(rules), "a class beside its fault"),
-        ("_rules.judge", "_with_spoiled_values", lambda _: lambda fault, _host: fault, "a class beside its fault"),
+        (
+            "_rules.judge",
+            "gates_to_keep",
+            lambda m: lambda rules, *_rest: m.gates_of(rules),
+            "a class beside its fault",
+        ),
+        ("_rules.judge", "with_spoiled_values", lambda _: lambda fault, _host: fault, "a class beside its fault"),
         ("_publish.batch", "_hold_expectations", lambda _: state_all, "a slip cost"),
         ("_history.orders", "restated", lambda _: lambda _old, stated, _owner: stated, "after all has settled"),
         ("_rules.judge", "is_news", lambda _: lambda *_all: True, "after all has settled"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from ..._model import NICCTL, SYSFS, Card
+from ..._model.facts import NICCTL, SYSFS, Card
 from ..cards import group_by_model, speed_in_mbps
 from ..spelling import as_reported, lower_case
 from ..survey import Survey

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..._history.records import KnownCard
-from ..._model import NICCTL, SYSFS, Card
+from ..._model.facts import NICCTL, SYSFS, Card
 from ..cards import is_lent
 from ..survey import Survey
 from .sightings import Sighting, on_card

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..._history.hardware import missing_gpus
-from ..._model import Gpu
+from ..._model.facts import Gpu
 from ..survey import Survey
 from .sightings import Sighting
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..._model import Card, Port
+from ..._model.facts import Card, Port
 from ..cards import speed_in_mbps
 from ..survey import Link, Survey
 from .sightings import Sighting, on_link

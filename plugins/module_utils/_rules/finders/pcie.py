@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from ..._history.records import KnownHop
-from ..._model import Card, Gpu, PcieHop, PcieLink
+from ..._model.facts import Card, Gpu, PcieHop, PcieLink
 from ..survey import Survey
 from .sightings import Sighting, on_card
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..._model import SYSFS, Card, Source
+from ..._model.facts import SYSFS, Card, Source
 from ..cards import describe
 from ..survey import Link
 
