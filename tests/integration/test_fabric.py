@@ -44,9 +44,7 @@ def test_a_fleet_of_several_vendors(fleet, controller, cluster):
     assert [cluster.labels(host.name) for host in hosts] == [*({**labels, **fit} for _host, labels in expected), {}]
     assert controller.run(playbook=AUDIT).summary[0] == "Audit: 8 hosts, 28 cards, 0 findings"
     with (controller.folder / "ainic-report/cards.csv").open() as file:
-        assert [row["in_fabric"] for row in csv.DictReader(file)].count(
-            "False"
-        ) == 9  # In the guest, each function is a card.
+        assert [row["in_fabric"] for row in csv.DictReader(file)].count("False") == len(hosts)
 
     for broken in hosts[1:6:2]:
         broken.nics[1].link_up = False

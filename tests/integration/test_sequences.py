@@ -107,7 +107,9 @@ def check_sequence(cluster, run, sequence):
 @pytest.mark.parametrize("seed", range(6))
 def test_the_rules(cluster, tmp_path, seed):
     cluster.join([Host(name) for name in NAMES], FOREIGN)
-    facts = [Host("model", cards(count)).build(tmp_path / str(count)).facts() for count in range(3)]
+    facts = {
+        (name, count): Host(name, cards(count)).build(tmp_path / name).facts() for name in NAMES for count in range(3)
+    }
 
     def send(method, path, _headers, body):
         reply = cluster.send(method, path, body and json.loads(body), cluster.token)
@@ -115,7 +117,7 @@ def test_the_rules(cluster, tmp_path, seed):
 
     def request(step, name):
         variables = step.variables(name)
-        facts_now = facts[step.card_counts[name]]
+        facts_now = facts[name, step.card_counts[name]]
         rules = policy(variables["ainic_classes"], properties=["count"], node_labels=variables["node_labels"])
         return {
             **plain_request(step.owner, given_labels({})),
