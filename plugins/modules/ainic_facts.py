@@ -70,12 +70,14 @@ ansible_facts:
             - A port's C(speed) is its C(configured_speed), which only C(nicctl) knows, or else its C(running_speed).
             - C(link_source) is V(nicctl) where that, and not the kernel, gave C(link_up).
             - C(held_by_pod) says that the interface is in a pod, and C(switched_off) that it was set down.
+            - C(lent_to_guest) says that the port's function is bound to a driver such as vfio-pci.
+            - C(lacks_rdma) says that no RDMA port of a card with several functions serves the port.
             - C(has_address) says whether a RoCE port that is up has a routable address on the host, its bond or a VLAN.
             - C(rdma_devices) is V(null) while C(rdma_in_pod). C(has_uverbs) says whether a job can open them.
             - C(pcie_path) has the card's link and then each further one up to the CPU, with what both its ends can do.
               It is empty for a card that has no link of its own or sleeps.
             - C(silence) is empty, or says what shows that the card does not answer, as V(all-ones) in its PCI
-              configuration, V(no-device) below its driver, or V(nicctl).
+              configuration, V(no-device) below its driver (none, or a detached one), or V(nicctl).
           type: list
           elements: dict
           sample:
@@ -102,8 +104,10 @@ ansible_facts:
                   link_source: sysfs
                   interface: benic1
                   held_by_pod: false
+                  lent_to_guest: false
                   switched_off: false
                   in_bond: false
+                  lacks_rdma: false
                   has_address: true
                   mtu: 9000
                   mac: "02:00:00:00:00:01"

@@ -75,6 +75,7 @@ def broken_servers():
         "card-unresponsive": [
             server("crashed", one_odd(Nic, crashed=True)),
             server("crashed-amd", one_odd(Card, crashed=True), has_nicctl=False),
+            server("detached-amd", one_odd(Card, detached=True), has_nicctl=False),
             server("all-ones", one_odd(Nic, all_ones=True)),
             server("all-ones-amd", one_odd(Card, all_ones=True), has_nicctl=False),
             server("all-ones-guest", one_odd(Nic, {"pci_id": "15b3:101e", "pcie_width": 0}, all_ones=True), vm=True),
@@ -88,6 +89,9 @@ def broken_servers():
         "link-down": [
             server("nicctl-says-down", one_odd(Card, nicctl_up=False)),
             server("rdma-says-down", one_odd(Nic, rdma_up=False)),
+            server("dormant", one_odd(Nic, operstate="dormant")),
+            server("dead-spare", one_odd(Nic, sku="SIM-OEM", link_up=False), gpus=4),
+            server("dead-spare-and-storage", one_odd(Nic, sku="SIM-OEM", link_up=False), nics(2, sku="SIM-STORAGE")),
             server("down-in-a-pod", one_odd(Card, held_by_pod=True, link_up=False)),
             server("bond-switch-down", nics(8, link_up=(True, False), **bond)),
             server("one-plane-down", one_odd(Nic, planes, link_up=(1, 1, 0, 1))),
@@ -138,6 +142,7 @@ def sound_servers():
         server("storage-speed", nics(8), nics(2, speeds=("200G",))),
         server("spares-of-another-part", [*nics(6), *nics(2, sku="SIM-OEM")]),
         server("b200", nics(8, infiniband=True), [nvswitch_bridge()], gpu_id="10de:2901"),
+        server("no-operstate", one_odd(Nic, operstate="unknown")),
         server("mtu-4200", one_odd(Nic, mtu=4200)),
         server("ipv6-on-vlans", nics(8, address="ipv6 on a VLAN")),
         server("one-on-a-vlan", one_odd(Card, address="ipv4 on a VLAN")),

@@ -100,9 +100,11 @@ def interface(host, function, name, card, port, label=None):
     is_off = of_port(card.switched_off, port)
     is_up = card.is_up(port) and not is_off
     files = {
-        "operstate": "up" if is_up else "down",
+        "operstate": (card.operstate or "up") if is_up else "down",
+        "carrier": None if is_off else int(is_up),
         "flags": "0x1002" if is_off else "0x1003",
-        "speed": None if is_off else card.mbps(port) if is_up else -1,
+        "speed": None if is_off or card.detached else card.mbps(port) if is_up else -1,
+        "duplex": None if is_off or card.detached else "full" if is_up else "unknown",
         "carrier_down_count": card.drops,
         "mtu": card.mtu,
         "type": 1,

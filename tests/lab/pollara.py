@@ -35,6 +35,10 @@ class Card(kernel.Device):
     driver: str = "ionic"
     # Its driver stays bound, and has removed its devices.
     crashed: bool = False
+    # Its driver has only detached the interface, as ionic does when the firmware stops.
+    detached: bool = False
+    # What an interface with a carrier says in place of "up".
+    operstate: str = ""
     vfs: int = 0
     rdma: bool = True
     uverbs: bool = True

@@ -22,6 +22,8 @@ class Memory:
         self.stored = earlier["stored_history"] if earlier else None
         self.drops = Drops(earlier["drops"] if earlier else {})
         self._moves = Moves()
+        # The interfaces that are on the host and switched on.
+        self._in_use: set[str | None] = set()
 
     def watch_ports(self, facts: Facts, counters: dict[str, int | None], now: float) -> None:
         cards = rdma_nics(facts)
@@ -31,12 +33,14 @@ class Memory:
         # To switch a port off or to move it is no drop.
         excused = {port["interface"] or "" for place, port in ports.items() if port["switched_off"] or place in moving}
         up = {port["interface"] or "" for port in ports.values() if port["link_up"]}
+        self._in_use = {port["interface"] for port in ports.values() if not port["switched_off"]}
         self.drops.count(counters, up, now, excused)
 
     def recent(self, now: float) -> Recent:
         copy = readable_history(self.history)
         cards = [card for card in copy.cards if not card.is_gone] if copy else []
-        ports = [port.interface for card in cards for port in card.ports if port.interface and port.was_up]
+        cabled = [port.interface for card in cards for port in card.ports if port.interface and port.was_up]
+        ports = [interface for interface in cabled if interface in self._in_use]
         return Recent(self.drops.flapping(now, ports) if self.drops.times else None, self._moves.moving(now))
 
     def as_copy(self, owner: str) -> AgentCopy:

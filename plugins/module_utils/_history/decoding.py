@@ -35,7 +35,8 @@ def decoder_for(kind: Any) -> Decoder:
 
 
 def _checked(kind: type, value: Any) -> Any:
-    if type(value) is not kind:
+    # To Python, true is a number too.
+    if not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):
         raise ValueError(f"{kind.__name__} expected")
     return value
 

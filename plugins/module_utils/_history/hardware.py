@@ -65,7 +65,18 @@ def known_ports(known: KnownCard | None, card: Card) -> list[KnownPort]:
         if before is not None and now is not None and before != now:
             return []
     is_recounted = len(known.ports) != len(card["ports"] or []) and _shows_its_ports(known, card)
-    return [] if is_recounted else known.ports
+    return [] if is_recounted and not has_lost_ports(known, card) else known.ports
+
+
+def has_lost_ports(known: KnownCard, card: Card) -> bool:
+    """It shows fewer than have been up. A card whose ports were joined on purpose has faster ones."""
+    ports = card["ports"] or []
+    if not (seems_the_same(known, card) or has_its_serial(known, card)) or known.profile != card["profile"]:
+        return False
+    best_mbps = max((port.best_mbps for port in known.ports), default=0)
+    are_faster = any((speed_in_mbps(port["speed"]) or 0) > best_mbps for port in ports)
+    are_fewer = 0 < len(ports) < sum(port.was_up for port in known.ports)
+    return are_fewer and not are_faster and _shows_its_ports(known, card)
 
 
 def _shows_its_ports(known: KnownCard, card: Card) -> bool:
@@ -129,6 +140,7 @@ def _as_known_port(port: Port, known: KnownPort, lent: bool) -> KnownPort:
         was_up=known.was_up or is_up,
         best_mbps=max(known.best_mbps, speed_in_mbps(port["running_speed"]) or 0),
         configured_speed=port["configured_speed"] or known.configured_speed,
+        was_in_pod=known.was_in_pod or (port["held_by_pod"] and not known.was_up),
         had_address=known.had_address or bool(port["has_address"]),
     )
     heard = port["neighbour"]

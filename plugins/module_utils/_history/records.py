@@ -29,6 +29,8 @@ class KnownPort(NamedTuple):
     # As nicctl last told it.
     configured_speed: Optional[str] = None
     had_address: bool = False
+    # Before it was ever seen up.
+    was_in_pod: bool = False
 
 
 class KnownHop(NamedTuple):

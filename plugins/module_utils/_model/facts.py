@@ -30,8 +30,12 @@ class Port(TypedDict):
     interface: str | None
     # Its interface is in another network namespace.
     held_by_pod: bool
+    # Its function is bound to a driver such as vfio-pci.
+    lent_to_guest: bool
     switched_off: bool
     in_bond: bool
+    # No RDMA port of the card serves it.
+    lacks_rdma: bool
     # Whether a RoCE port that is up has a routable address on the host.
     has_address: bool | None
     mtu: int | None

@@ -34,7 +34,8 @@ class Case:
     error: str | None = None
 
     @classmethod
-    def of(cls, request: Request, state: State, now: float, terms: Terms = NOTHING_DECIDED) -> Case:
+    def of(cls, request: Request, state: State, now: float, terms: Terms | None = None) -> Case:
+        terms = terms or NOTHING_DECIDED
         first = draft(request, state, terms, now)
         return cls(request, state, now, terms.copy(), first, first.restatement)
 

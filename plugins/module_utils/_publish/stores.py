@@ -21,7 +21,8 @@ class Conflict(AinicError):
 
 
 class Store(Protocol):
-    def read(self) -> State: ...
+    def read(self) -> State:
+        """Read it afresh."""
 
     def write(self, plan: Plan) -> None:
         """Take a plan for what was last read or written. Raise Conflict if that is no longer there."""

@@ -12,7 +12,7 @@ from .._history.records import History, KnownCard, KnownPort
 from .._model.facts import Card, Facts
 from .._sources.vendors import PENSANDO, TOP_MBPS
 from .cards import speed_in_mbps
-from .likeness import build_of, groups_of_alike, known_mbps, likely_mbps
+from .likeness import build_of, groups_of_alike, known_mbps, likely_mbps, live_mbps, too_slow_to_belong
 
 PCI_ID = re.compile("(?:0x)?([0-9a-f]{4}):(?:0x)?([0-9a-f]{4})")
 
@@ -57,8 +57,11 @@ def fabric_of(facts: Facts, chosen: list[str] | None, history: History) -> Fabri
     else:
         cards, takes_over = _as_remembered(facts, history)
         had_ai_nics = any(known.pci_id.startswith(PENSANDO) for known in had)
-        fabric = _of_cards(cards)._replace(unidentified=facts["unidentified_count"] if had_ai_nics else 0)
         had = [] if takes_over else had
+        mistaken = _taken_by_mistake(cards, had, len(facts["gpus"] or []))
+        cards = [card for card in cards if card["pci_address"] not in mistaken]
+        had = [known for known in had if known not in mistaken.values()]
+        fabric = _of_cards(cards)._replace(unidentified=facts["unidentified_count"] if had_ai_nics else 0)
     known, unpaired = pair(had, fabric.on_the_bus, SAME_CARD_OR_PLACE)
     missing = len(had) - len(fabric.on_the_bus) - fabric.unidentified
     # If a spare at a new address stands for one of several, the one that was missed first is still missed.
@@ -139,6 +142,14 @@ def _as_remembered(facts: Facts, history: History) -> tuple[list[Card], bool]:
     least_mbps = _had_mbps(had) / 2 if cards else 0
     spares = [card for card in strangers if (known_mbps([card]) or least_mbps) >= least_mbps]
     return cards + spares[:vacancies], False
+
+
+def _taken_by_mistake(cards: list[Card], had: list[KnownCard], gpu_count: int) -> dict[str, KnownCard]:
+    """Storage cards pass for the fabric's until their links show them slower. One that was ever as fast stays."""
+    slower = [card for card in too_slow_to_belong(cards, gpu_count) if not _is_ai_nic(card)]
+    fastest = live_mbps(cards)
+    known = pair(had, slower, SAME_CARD).known
+    return {address: one for address, one in known.items() if all(port.best_mbps < fastest for port in one.ports)}
 
 
 def _new_nics(unpaired: list[Card], kept: list[Card], history: History) -> list[Card]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from .._history.records import History, LeafGroup
-from .spelling import short_hash
+from .spelling import as_reported, short_hash
 
 
 class Switch(NamedTuple):
@@ -54,12 +55,17 @@ def cabling_of(history: History) -> Cabling:
     return Cabling(switches, is_whole, history.leaf_group)
 
 
-def own_group(cabling: Cabling, shared_names: Iterable[str] | None = None) -> str | None:
-    """The first of its switches. One whose name others have too goes by its chassis ID."""
+def own_group(cabling: Cabling, shared_names: Collection[str] | None = None, taken: Collection[str] = ()) -> str | None:
+    """The first of its switches that does not name another group."""
     if not (cabling.switches and cabling.is_whole):
         return None
     shared = _shared_names(cabling.switches) if shared_names is None else shared_names
-    return min(switch.chassis or switch.name if switch.name in shared else switch.name for switch in cabling.switches)
+    names = [_goes_by(switch, shared) for switch in cabling.switches]
+    return min(names, key=lambda name: (name in taken, name))
+
+
+def _goes_by(switch: Switch, shared_names: Collection[str]) -> str:
+    return switch.chassis or switch.name if as_reported(switch.name) in shared_names else switch.name
 
 
 def choose_groups(hosts: list[Cabling], others: list[Cabling]) -> list[str | None]:
@@ -67,15 +73,33 @@ def choose_groups(hosts: list[Cabling], others: list[Cabling]) -> list[str | Non
     everyone = [*hosts, *others]
     shared_names = _shared_names(switch for cabling in everyone for switch in cabling.switches)
     # Most hosts are cabled like many others, so each set of switches is compared only once.
+    sizes = Counter(cabling.switches for cabling in everyone)
+    by_switch: dict[Switch, list[frozenset[Switch]]] = {}
+    for switches in sizes:
+        for switch in switches:
+            by_switch.setdefault(switch, []).append(switches)
+    holders: dict[str | None, set[frozenset[Switch]]] = {}
+    for cabling in everyone:
+        holders.setdefault(cabling.lasting_group(), set()).add(cabling.switches)
+
+    @functools.cache
+    def names_of_other_groups(switches: frozenset[Switch]) -> set[str]:
+        """A wrong cable leads to a switch that strangers are named for, or that as many of them hear."""
+        taken = set()
+        for switch in switches:
+            name = _goes_by(switch, shared_names)
+            strangers = sum(sizes[other] for other in by_switch[switch] if _are_strangers(switches, other))
+            is_more_theirs = 2 * strangers >= sum(sizes[other] for other in by_switch[switch])
+            holding = holders.get(name, ())
+            if is_more_theirs or (holding and all(_are_strangers(switches, other) for other in holding)):
+                taken.add(name)
+        return taken
+
     ballots: dict[frozenset[Switch], Counter[tuple[str, bool]]] = {}
     for cabling in everyone:
         lasting = cabling.lasting_group()
-        vote = lasting or own_group(cabling, shared_names)
+        vote = lasting or own_group(cabling, shared_names, names_of_other_groups(cabling.switches))
         ballots.setdefault(cabling.switches, Counter()).update([(vote, bool(lasting))] if vote else [])
-    by_switch: dict[Switch, list[frozenset[Switch]]] = {}
-    for switches in ballots:
-        for switch in switches:
-            by_switch.setdefault(switch, []).append(switches)
 
     def winner(switches: frozenset[Switch]) -> str | None:
         overlaps = Counter(other for switch in switches for other in by_switch[switch])
@@ -103,5 +127,11 @@ def with_leaf_group(history: History, chosen: str | None) -> History:
     return history._replace(leaf_group=LeafGroup(own, [])) if own else history
 
 
+def _are_strangers(ours: frozenset[Switch], theirs: frozenset[Switch]) -> bool:
+    return 2 * len(ours & theirs) <= min(len(ours), len(theirs))
+
+
 def _shared_names(switches: Iterable[Switch]) -> set[str]:
-    return {name for name, count in Counter(switch.name for switch in set(switches)).items() if count > 1}
+    """As a label spells them."""
+    spellings = Counter(as_reported(switch.name) for switch in set(switches))
+    return {name for name, count in spellings.items() if count > 1}

@@ -36,7 +36,7 @@ def likely_mbps(cards: list[Card]) -> int:
     return known_mbps(cards) or min(pcie_mbps or UNKNOWN_MODEL_MBPS, UNKNOWN_MODEL_MBPS)
 
 
-def _live_mbps(cards: list[Card]) -> int:
+def live_mbps(cards: list[Card]) -> int:
     """That of the fastest port."""
     return max((speed_in_mbps(port["speed"]) or 0 for card in cards for port in card["ports"] or []), default=0)
 
@@ -53,19 +53,33 @@ def _likely_layer(card: Card, cards: list[Card]) -> str | None:
 
 def _by_part_number(cards: list[Card], gpu_count: int) -> list[list[Card]]:
     """Spares may have another part number too, so cards that go evenly into the GPUs stay together."""
-    parts = Counter(card["sku"] for card in cards if card["sku"]).most_common(2)
+    parts = Counter(card["sku"] for card in cards if card["sku"]).most_common()
     goes_evenly = gpu_count % len(cards) == 0
     if len(parts) < 2 or parts[0][1] == parts[1][1] or goes_evenly:
         return [cards]
     # One whose part number cannot be read may be the fabric's dead card.
-    usual = [card for card in cards if card["sku"] in (parts[0][0], None)]
-    return [usual, [card for card in cards if card not in usual]]
+    numbers = [parts[0][0], None]
+    count = sum(card["sku"] in numbers for card in cards)
+    if not _suits(count, gpu_count):
+        numbers += [number for number, spares in parts[1:] if _suits(count + spares, gpu_count)][:1]
+    usual = [card for card in cards if card["sku"] in numbers]
+    rest = [card for card in cards if card not in usual]
+    return [usual, rest] if rest else [usual]
+
+
+def _suits(count: int, gpu_count: int) -> bool:
+    return gpu_count % count == 0 or count % gpu_count == 0
+
+
+def too_slow_to_belong(cards: list[Card], gpu_count: int) -> list[Card]:
+    groups = _by_speed(cards, gpu_count)
+    return groups[1] if gpu_count and len(groups) > 1 else []
 
 
 def _by_speed(cards: list[Card], gpu_count: int) -> list[list[Card]]:
     """With too few fast ones for the GPUs, a slow card is one of the fabric's that has a fault."""
-    fastest = _live_mbps(cards)
-    slower = [card for card in cards if 0 < _live_mbps([card]) < fastest]
+    fastest = live_mbps(cards)
+    slower = [card for card in cards if 0 < live_mbps([card]) < fastest]
     if not slower or len(cards) - len(slower) < gpu_count:
         return [cards]
     return [[card for card in cards if card not in slower], slower]

@@ -29,6 +29,15 @@ class Link(NamedTuple):
     def is_up(self) -> bool | None:
         return True if self.is_away else self.port["link_up"]
 
+    @property
+    def was_given_to_pod(self) -> bool:
+        return self.port["held_by_pod"] or self.known.was_in_pod
+
+    @property
+    def is_in_use(self) -> bool:
+        """One that is switched off may never have been a pod's."""
+        return self.known.was_up or self.known.was_in_pod or (bool(self.is_up) and not self.port["switched_off"])
+
 
 class Recent(NamedTuple):
     """What only the agent can tell."""
@@ -106,7 +115,7 @@ def _cabled_links(fabric: Fabric, pods_take_ports: bool, moving: Collection[tupl
 
 
 def _is_away(card: Card, port: Port, pods_take_ports: bool) -> bool:
-    if is_lent(card):
+    if is_lent(card) or port["lent_to_guest"]:
         return True
     # The RDMA port stays on the host, and can show that a pod's link is down.
     if port["held_by_pod"]:
@@ -127,6 +136,8 @@ def _looks_uncabled(number: int, by_number: dict[int, list[Link]]) -> bool:
     if not states:
         # All are away, so only the history can tell.
         seen_up = any(link.port["link_up"] for link in same_port)
-        return not seen_up and any(link.known.was_up for link in others)
+        pods_take_others = any(link.was_given_to_pod for link in others)
+        is_passed_over = pods_take_others and not any(link.was_given_to_pod for link in same_port)
+        return not seen_up and (is_passed_over or any(link.known.was_up for link in others))
     is_down_on_every_card = False in states and True not in states
-    return is_down_on_every_card and any(link.is_up or link.known.was_up for link in others)
+    return is_down_on_every_card and any(link.is_in_use for link in others)

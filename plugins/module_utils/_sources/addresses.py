@@ -32,6 +32,12 @@ def routable_gid(root: str, rdma_port: str, interface: str) -> str | None:
     return None
 
 
+def next_gid(rdma_port: str) -> str:
+    """The path of the entry that a new address would get."""
+    paths = (f"{rdma_port}/gids/{index}" for index in itertools.count())
+    return next(path for path in paths if read_text(path) in (None, UNUSED))
+
+
 def interface_of(rdma_port: str, index: int = 0) -> str | None:
     return read_text(f"{rdma_port}/gid_attrs/ndevs/{index}")
 

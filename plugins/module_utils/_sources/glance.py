@@ -6,12 +6,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from .addresses import routable_gid
+from .addresses import next_gid, routable_gid
 from .discovery import Bus
 from .files import list_folder, read_text
 from .pci import Function, read_driver
 from .pcie import is_asleep, lower_ends, reads_all_ones
 from .ports import Jack, find_jacks
+from .vendors import PENSANDO
 
 Probe = Callable[[], object]
 
@@ -69,8 +70,10 @@ class Probes:
                 self._probes.append(partial(read_text, f"{jack.interface}/mtu"))
                 if not jack.has_carrier():
                     self._probes.append(jack.is_switched_off)
-                gid = jack.rdma_port and routable_gid(self._root, jack.rdma_port, str(jack.name))
-                if gid:
+                elif function.vendor == PENSANDO:
+                    self._probes.append(jack.is_detached)
+                if jack.rdma_port:
+                    gid = routable_gid(self._root, jack.rdma_port, str(jack.name)) or next_gid(jack.rdma_port)
                     self._probes.append(partial(read_text, gid))
 
 

@@ -6,7 +6,7 @@ import os
 import re
 from typing import NamedTuple
 
-from .._model.facts import SYSFS, Port
+from .._model.facts import PASSTHROUGH_DRIVERS, SYSFS, Port
 from .addresses import has_table, interface_of, routable_gid
 from .files import list_folder, read_number, read_text
 from .pci import Function
@@ -15,7 +15,8 @@ from .vendors import PENSANDO
 ETHERNET, INFINIBAND = "ethernet", "infiniband"
 # Amazon's EFA is neither.
 LAYERS = {"Ethernet": ETHERNET, "InfiniBand": INFINIBAND, "Unknown": ""}
-LINK_UP = {"up": True, "down": False, "lowerlayerdown": False}
+LINK_UP = {"up": True, **dict.fromkeys(("down", "lowerlayerdown", "dormant", "testing", "notpresent"), False)}
+CARRIER = {"1": True, "0": False}
 IP_OVER_INFINIBAND = "32"
 INTERFACE_TYPES = {"1": ETHERNET, IP_OVER_INFINIBAND: INFINIBAND}
 # In switchdev mode, such an interface stands for a virtual function. A physical port is p0, p1 and so on.
@@ -40,7 +41,17 @@ class Jack(NamedTuple):
         return device if number == "1" else f"{device}/{number}"
 
     def has_carrier(self) -> bool | None:
-        return LINK_UP.get(read_text(f"{self.interface}/operstate") or "") if self.interface else None
+        state = read_text(f"{self.interface}/operstate") if self.interface else None
+        # So it stays with a driver that has had a carrier from the start.
+        if state == "unknown":
+            return CARRIER.get(read_text(f"{self.interface}/carrier") or "")
+        return LINK_UP.get(state or "")
+
+    def is_detached(self) -> bool:
+        """Its driver has given the device up. The interface still says that it is up, but has no link settings."""
+        files = [f"{self.interface}/{name}" for name in ("speed", "duplex")]
+        fail = bool(self.interface) and all(read_text(file) is None and os.path.exists(file) for file in files)
+        return fail and bool(self.has_carrier())
 
     def is_active(self) -> bool | None:
         """A link that no subnet manager has made active carries no job's traffic."""
@@ -116,25 +127,47 @@ def read_ports(root: str, function: Function, driver: str | None, shared: list[J
     if not jacks:
         # What is in another namespace leaves an empty folder. A card that is dead leaves none.
         is_hidden = jacks is not None and bool(driver) and shows_a_device(function)
-        return [{**unread_port(function.address), "held_by_pod": is_hidden}]
+        is_lent = driver in PASSTHROUGH_DRIVERS
+        return [{**unread_port(function.address), "held_by_pod": is_hidden, "lent_to_guest": is_lent}]
     return [_read_port(root, function, jack, shared) for jack in jacks]
 
 
 def _read_port(root: str, function: Function, jack: Jack, shared: list[Jack]) -> Port:
     port = unread_port(jack.name or function.address)
     port["interface"] = jack.name
-    port["held_by_pod"] = jack.name is None
     port["link_up"] = jack.link_up()
+    if jack.name is None:
+        # An interface that was never made leaves no folder, and its RDMA port cannot show that it is up.
+        port["held_by_pod"] = not _is_missing(f"{function.path}/net")
+        if port["link_up"] and not port["held_by_pod"]:
+            port["link_up"] = None
     port["speed"] = port["running_speed"] = jack.speed() if port["link_up"] else None
     if jack.interface:
         port["mac"] = read_text(f"{jack.interface}/address")
         port["mtu"] = read_number(f"{jack.interface}/mtu")
         port["switched_off"] = jack.is_switched_off()
         port["in_bond"] = os.path.isdir(f"{jack.interface}/bonding_slave")
-        rdma_port = jack.rdma_port or next((other.rdma_port for other in shared if other.rdma_port), None)
-        if port["link_up"] and rdma_port and (jack.rdma_port or port["in_bond"]) and has_table(rdma_port):
-            port["has_address"] = routable_gid(root, rdma_port, str(jack.name)) is not None
+        port["lacks_rdma"] = not port["in_bond"] and _lacks_rdma(function, shared)
+        if port["link_up"]:
+            port["has_address"] = _has_address(root, jack, shared if port["in_bond"] else [])
     return port
+
+
+def _lacks_rdma(function: Function, shared: list[Jack]) -> bool:
+    """One function's RDMA device may have a port for another's too."""
+    rdma_ports = sum(bool(jack.rdma_port) for jack in shared)
+    interfaces = sum(bool(jack.interface) for jack in shared)
+    return rdma_ports < interfaces and _is_missing(f"{function.path}/infiniband")
+
+
+def _has_address(root: str, jack: Jack, bonded_with: list[Jack]) -> bool | None:
+    # Only the active member of an active-backup bond has its addresses.
+    if read_text(f"{jack.interface}/bonding_slave/state") == "backup":
+        return None
+    rdma_port = next((one.rdma_port for one in (jack, *bonded_with) if one.rdma_port), None)
+    if not (rdma_port and has_table(rdma_port)):
+        return None
+    return routable_gid(root, rdma_port, str(jack.name)) is not None
 
 
 def unread_port(name: str | None) -> Port:
@@ -147,8 +180,10 @@ def unread_port(name: str | None) -> Port:
         "link_source": SYSFS,
         "interface": None,
         "held_by_pod": False,
+        "lent_to_guest": False,
         "switched_off": False,
         "in_bond": False,
+        "lacks_rdma": False,
         "has_address": None,
         "mtu": None,
         "mac": None,

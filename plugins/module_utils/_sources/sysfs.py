@@ -9,7 +9,7 @@ from .files import list_folder, read_number, read_text, readable
 from .pci import Board, Function, read_driver
 from .pcie import is_asleep, read_path, reads_all_ones, speed_and_width
 from .ports import find_jacks, read_link_layer, read_ports, shows_a_device
-from .vendors import OTHER_VENDOR, VENDORS, model_in
+from .vendors import OTHER_VENDOR, PENSANDO, VENDORS, model_in
 from .vpd import Nameplate, read_vpd
 
 
@@ -73,8 +73,10 @@ def _silence(board: Board, own: list[Function], bound: list[Function]) -> Silenc
     """A card that is lent to a guest is not looked at."""
     if own and any(reads_all_ones(function.path) for function in {board.top, *own}):
         return "all-ones"
-    # After a crash of its firmware, mlx5 stays bound and removes the card's devices.
-    return "no-device" if bound and not any(map(shows_a_device, bound)) else ""
+    # After a crash of its firmware, mlx5 stays bound and removes a function's devices. ionic only detaches them.
+    jacks = [jack for function in bound if function.vendor == PENSANDO for jack in find_jacks(function) or []]
+    has_crashed = not all(map(shows_a_device, bound)) or any(jack.is_detached() for jack in jacks)
+    return "no-device" if has_crashed else ""
 
 
 def _firmware(board: Board) -> str | None:

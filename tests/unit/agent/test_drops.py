@@ -1,6 +1,9 @@
 import pytest
 
 from plugins.module_utils._agent.drops import Drops
+from plugins.module_utils._agent.memory import Memory
+from tests.lab.health_cases import server
+from tests.lab.rdma_nics import nics
 
 
 def flapping_after(readings, asked_at):
@@ -63,3 +66,12 @@ def flapping_ports(drops_by_port, ports=4, asked_at=None):
 )
 def test_drops_that_most_ports_share_are_forgiven_three_times(drops_by_port, ports, flapping):
     assert flapping_ports(drops_by_port, ports) == flapping
+
+
+def test_ports_that_pods_have_need_not_share_a_drop(diary):
+    diary.run(server("h", nics(8)))
+    memory = Memory({"history": diary.state.history, "stored_history": None, "drops": {}})
+    facts = diary.facts_of(server("h", [*nics(4), *nics(4, held_by_pod=True)]))
+    for count in range(4):
+        memory.watch_ports(facts, {f"ens{card}f0": count for card in range(4)}, 1000 + 100 * count)
+    assert memory.recent(1301).flapping == {}

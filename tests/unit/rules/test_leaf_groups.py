@@ -100,3 +100,28 @@ def test_a_storage_switch_names_no_group(run):
         host.nics.append(front_end())
         host.nics[-1].switch = "a-storage"
     assert run(*hosts) == ["b-leaf0", "c-leaf0"]
+
+
+def on_first_of_a(name):
+    host = railed(name, "b", 8)
+    host.cards[0].switch = "a-leaf0"
+    return host
+
+
+def test_a_wrong_cable_of_a_groups_first_host_merges_no_groups(run):
+    run(railed("a0", "a", 8))
+    assert run(on_first_of_a("b0")) == run(railed("b1", "b", 8)) == run(railed("b0", "b", 8)) == ["b-leaf1"]
+
+
+def test_nor_does_it_where_all_are_labelled_at_once(run):
+    groups = run(railed("a0", "a", 8), railed("a1", "a", 8), on_first_of_a("b0"), railed("b1", "b", 8))
+    assert groups == ["a-leaf0", "a-leaf0", "b-leaf1", "b-leaf1"]
+
+
+def test_a_group_keeps_its_name_to_itself_when_that_switch_moves_elsewhere(run):
+    run(on_switches("h", ["p1", "p2"]))
+    assert run(on_switches("h", ["p9", "p2"]), on_switches("other", ["p1", "p3"])) == ["p1", "p3"]
+
+
+def test_names_that_a_label_spells_alike_are_shared(run):
+    assert run(on_switches("a", ["leaf 1"], "0a"), on_switches("b", ["leaf/1"], "0b")) == ["0a_00", "0b_00"]

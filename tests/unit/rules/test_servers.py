@@ -273,3 +273,26 @@ def test_no_order_or_renaming_of_devices_changes_a_verdict(read, tmp_path, seed)
         dice.shuffle(devices)
     rename_devices(host.build(tmp_path / "renamed"), dice)
     assert verdict_of(host.facts()) == first
+
+
+@pytest.mark.parametrize(
+    ("fabric", "storage_is_up"),
+    [(nics(8), False), (nics(8, link_up=False), False), (one_odd(Nic, running="200G"), True)],
+    ids=["storage down", "all down", "one slow"],
+)
+def test_storage_cards_leave_the_fabric_once_their_links_tell_them_apart(diary, fabric, storage_is_up):
+    assert diary.run(server("h", fabric, nics(2, speeds=("200G",), link_up=storage_is_up))) != "ok"
+    for _again in range(2):
+        assert diary.run(server("h", nics(8), nics(2, speeds=("200G",)))) == "ok"
+        assert label(diary, "fabric.nicfleet/count") == "8"
+
+
+def test_a_card_that_was_as_fast_as_the_others_stays_in_the_fabric(diary):
+    diary.run(server("h", nics(8), gpus=4))
+    assert diary.run(server("h", one_odd(Nic, running="200G"), gpus=4)) == "link-slow"
+
+
+def test_a_fault_of_the_mtu_ends_when_pods_have_the_ports(diary):
+    diary.run(server("h", nics(8, held_by_pod=True)))
+    assert diary.run(server("h", one_odd(Nic, mtu=1500))) == "cards-disagree"
+    assert diary.run(server("h", nics(8, switched_off=True))) == "ok"

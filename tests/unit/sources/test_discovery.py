@@ -39,6 +39,8 @@ def test_a_card_is_read_in_both_pci_layouts(read, single_bridge):
                     "running_speed": "100G",
                     "switched_off": False,
                     "in_bond": False,
+                    "lacks_rdma": False,
+                    "lent_to_guest": False,
                     "has_address": True,
                     "mtu": 9000,
                     "link_up": True,

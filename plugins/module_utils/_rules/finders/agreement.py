@@ -47,8 +47,16 @@ def can_be_compared(survey: Survey, card: Card, part: str | None) -> bool:
     is_of_former_port = str(part).startswith("speed") and part not in [_speed_of_port(n) for n in range(len(ports))]
     if part is None or (is_of_former_port and all(port["speed"] for port in ports)):
         return True
+    # Once pods have the ports, the MTU is theirs to set.
+    if part == RDMA_MTU and any(link.is_away for link in survey.links) and not _is_compared_by_mtu(survey, card):
+        return True
     peers = [other for other in survey.own if other is not card and other["model"] == card["model"]]
     return part in _comparable(card) and (not peers or any(part in _comparable(peer) for peer in peers))
+
+
+def _is_compared_by_mtu(survey: Survey, card: Card) -> bool:
+    on_the_host = [link.card for link in survey.links if not link.is_away]
+    return any(other is card for other in on_the_host) and any(other is not card for other in on_the_host)
 
 
 def _speed_of_port(index: int) -> str:

@@ -70,7 +70,13 @@ def cards_without_rdma(survey: Survey) -> list[Sighting]:
             found.append(on_card(card))
         elif card["has_uverbs"] is False:
             found.append(on_card(card, "its RDMA device has no uverbs device. Is ib_uverbs loaded?"))
+        elif card["rdma_devices"] and (ports := _cabled_without_rdma(survey, card)):
+            found.append(on_card(card, f"{', '.join(ports)} has no RDMA port"))
     return found
+
+
+def _cabled_without_rdma(survey: Survey, card: Card) -> list[str]:
+    return [str(link.port["name"]) for link in survey.links if link.card is card and link.port["lacks_rdma"]]
 
 
 def has_unread_rdma(survey: Survey) -> bool:

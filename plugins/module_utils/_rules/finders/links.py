@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from ..._history.hardware import has_lost_ports
 from ..._model.facts import Card, Port
 from ..cards import speed_in_mbps
 from ..survey import Link, Survey
-from .sightings import Sighting, on_link
+from .sightings import Sighting, on_card, on_link
 
 IF_PODS_TAKE_THEM = "switched off. If pods take this host's ports, add port-disabled to ainic_ignore_faults"
 
@@ -16,6 +17,16 @@ def dead_links(survey: Survey) -> list[Sighting]:
     expected = survey.expected_links
     if not lacking and expected is not None and survey.links_up.most < expected:
         return [Sighting(None, f"{survey.links_up.least} of {expected} links are up")]
+    return found if expected is not None else found + _lost_ports(survey)
+
+
+def _lost_ports(survey: Survey) -> list[Sighting]:
+    found = []
+    for card in survey.own:
+        known = survey.fabric.known.get(card["pci_address"])
+        if known and has_lost_ports(known, card):
+            what = f"it shows {len(card['ports'] or [])} of its {len(known.ports)} ports"
+            found.append(on_card(card, what).with_way_out(True))
     return found
 
 
@@ -41,7 +52,8 @@ def has_unread_link(survey: Survey) -> bool:
 def shows_its_link(survey: Survey, card: Card, part: str | None) -> bool:
     if survey.expected_links is not None and survey.links_up.least >= survey.expected_links:
         return True
-    return all(port["link_up"] is not None or port["held_by_pod"] for port in _ports(card, part))
+    ports = [port for port in _ports(card, part) if not (port["held_by_pod"] or port["lent_to_guest"])]
+    return all(port["link_up"] is not None for port in ports)
 
 
 def _ports(card: Card, part: str | None) -> list[Port]:
@@ -106,10 +118,15 @@ def ports_without_address(survey: Survey) -> list[Sighting]:
 
 
 def has_unread_address(survey: Survey) -> bool:
-    unread = [link for link in _live(survey) if link.known.had_address and link.port["has_address"] is None]
+    unread = [link for link in _live(survey) if link.known.had_address and _hides_its_address(link.port)]
     return not survey.pods_take_ports and any(link.card["rdma_devices"] for link in unread)
 
 
 def shows_its_address(survey: Survey, card: Card, part: str | None) -> bool:
     ports = [port for port in _ports(card, part) if _is_needed(survey, card, port)]
-    return survey.pods_take_ports or all(port["has_address"] is not None for port in ports)
+    return survey.pods_take_ports or not any(map(_hides_its_address, ports))
+
+
+def _hides_its_address(port: Port) -> bool:
+    """A bond's spare member has none of its own."""
+    return port["has_address"] is None and not (port["in_bond"] and port["link_up"])
