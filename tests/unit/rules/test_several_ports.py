@@ -45,9 +45,14 @@ def test_a_port_that_vanishes_is_missed_unless_the_others_got_faster(diary, usua
     diary.run(server("h", nics(8, **usual)))
     for _again in range(2):
         assert diary.run(server("h", one_odd(Nic, usual, speeds=usual["speeds"][1:]))) == "link-down"
-    assert "ainic_accept_hardware" in diary.faults[0][1]
+    assert "it shows" in diary.faults[0][1]
     assert diary.run(server("h", nics(8, **usual))) == "ok"
     assert diary.run(server("h", nics(8, **{**usual, "speeds": ("400G",)}))) == "ok"
+
+
+def test_a_function_is_missed_at_first_sight_too(diary):
+    assert diary.run(server("h", one_odd(Nic, {"speeds": TWO_PORTS}, speeds=("200G",)))) == "link-down"
+    assert (diary.run(two_ports()), len(diary.slots)) == ("ok", 8)
 
 
 def test_one_function_may_be_lent_to_a_guest(diary, tmp_path):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..._history.hardware import has_lost_ports
 from ..._model.facts import Card, Port
 from ..cards import speed_in_mbps
+from ..likeness import functions_due
 from ..survey import Link, Survey
 from .sightings import Sighting, on_card, on_link
 
@@ -24,7 +25,10 @@ def _lost_ports(survey: Survey) -> list[Sighting]:
     found = []
     for card in survey.own:
         known = survey.fabric.known.get(card["pci_address"])
-        if known and has_lost_ports(known, card):
+        functions, due = len(card["pci_functions"]), functions_due(card, survey.own)
+        if functions < due:
+            found.append(on_card(card, f"it shows {functions} of {due} PCI functions"))
+        elif known and has_lost_ports(known, card):
             what = f"it shows {len(card['ports'] or [])} of its {len(known.ports)} ports"
             found.append(on_card(card, what).with_way_out(True))
     return found
