@@ -85,10 +85,21 @@ class AgentHost:
 
     def settle(self):
         """Wait for the end of a tick that began after this call."""
-        state = self.host.root / "run/nicfleet-ainic/state.json"
         for _tick in range(2):
-            before = state.exists() and state.stat().st_mtime_ns
-            wait_for(lambda before=before: state.exists() and state.stat().st_mtime_ns != before, "a tick", 30)
+            self._await_end_of_tick()
+
+    def _await_end_of_tick(self):
+        """Only there is the state touched. Within a tick it may be replaced."""
+        state = self.host.root / "run/nicfleet-ainic/state.json"
+        wait_for(state.exists, "the agent's state", 30)
+        seen = [state.stat()]
+
+        def is_touched():
+            seen.append(state.stat())
+            before, now = seen[-2:]
+            return now.st_ino == before.st_ino and now.st_mtime_ns != before.st_mtime_ns
+
+        wait_for(is_touched, "a tick", 30)
 
     def pass_time(self, seconds):
         self.host.uptime += seconds

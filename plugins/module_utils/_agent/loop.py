@@ -24,12 +24,13 @@ from .._rules.classes import CLASS_DOMAIN
 from .._rules.desired import leaving_alone, plain_request
 from .._rules.faults import FAMILIES
 from .._rules.judge import Writer, judge
+from .._sources.glance import Glance
 from .._sources.installed import HANDOVER_FILE, STATE_FILE, read_json
 from .._sources.machine import read_identity, read_uptime
 from .files import VERSION, as_state
 from .memory import Memory
 from .outputs import OwnNode
-from .watch import BLOCKED, Watch
+from .watch import BLOCKED, READ_SECONDS, Watch
 
 TICK_SECONDS = 1
 ROUND_SECONDS = 60
@@ -152,8 +153,7 @@ class Agent:
 
     def _read_host(self) -> Facts:
         try:
-            uptime = read_uptime(self._root)
-            facts, glance = self._watch.read()
+            facts, glance, uptime = self._read_without_pause()
         except AinicError as error:
             self._report("host", error)
             self._facts = None
@@ -166,6 +166,15 @@ class Agent:
         self._facts = facts
         # The glance has just shown that sysfs is as it was.
         return {**facts, "read_at": {**facts["read_at"], "sysfs": uptime}}
+
+    def _read_without_pause(self) -> tuple[Facts, Glance, float]:
+        """A reading is dated by its start. If the process was frozen after that, a repair would be dated too early."""
+        while True:
+            uptime = read_uptime(self._root)
+            facts, glance = self._watch.read()
+            if read_uptime(self._root) - uptime <= READ_SECONDS:
+                return facts, glance, uptime
+            self._watch.refresh()
 
     def _own_part(self, desired: Desired) -> Desired:
         if self._settings["output"] == "nfd":

@@ -258,3 +258,20 @@ def test_while_its_question_hangs_the_agent_leaves_the_ending_to_a_run(running):
     running.tick()
     running.run(RULES)
     assert health(running) == "ok"
+
+
+def test_a_pause_within_a_reading_does_not_shorten_the_quiet_minute(running):
+    running.change(no_driver=True)
+    running.tick()
+
+    def mend_during_a_pause():
+        running.on_glance = lambda: None
+        running.pass_time(60)
+        running.change(no_driver=False)
+
+    running.on_glance = mend_during_a_pause
+    running.tick()
+    running.wait(59, step=59)
+    assert running.writes == ["no-driver"]
+    running.wait(1, step=1)
+    assert running.writes == ["no-driver", "ok"]
