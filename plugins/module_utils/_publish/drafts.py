@@ -116,9 +116,9 @@ def cost_of_expectations(request: Request, state: State, terms: Terms, now: floa
         for which in ("kept", "stated")
     )
     lost = _fit_keys(old) - _fit_keys(new)
-    return Cost(
-        sorted(lost), any(fault not in old["faults"] + old["gpu_faults"] for fault in new["faults"] + new["gpu_faults"])
-    )
+    old_faults = old["faults"] + old["gpu_faults"]
+    new_faults = new["faults"] + new["gpu_faults"]
+    return Cost(sorted(lost), any(fault not in old_faults for fault in new_faults))
 
 
 def _fit_keys(assessment: Assessment) -> set[str]:

@@ -121,9 +121,10 @@ def _several_jacks(folders: list[str], rdma_ports: list[str]) -> list[Jack]:
     return [Jack(folder, None) for folder in physical]
 
 
-def read_ports(root: str, function: Function, driver: str | None, shared: list[Jack]) -> list[Port]:
-    """`shared` are the card's jacks. The members of a bond have one RDMA port between them."""
-    jacks = find_jacks(function)
+def read_ports(
+    root: str, function: Function, driver: str | None, jacks: list[Jack] | None, shared: list[Jack]
+) -> list[Port]:
+    """`jacks` are the function's, and `shared` the card's. The members of a bond have one RDMA port between them."""
     if not jacks:
         # What is in another namespace leaves an empty folder. A card that is dead leaves none.
         is_hidden = jacks is not None and bool(driver) and shows_a_device(function)

@@ -8,7 +8,7 @@ from .._model.facts import PASSTHROUGH_DRIVERS, Card, PcieLink, Silence
 from .files import list_folder, read_number, read_text, readable
 from .pci import Board, Function, read_driver
 from .pcie import is_asleep, read_path, reads_all_ones, speed_and_width
-from .ports import find_jacks, read_link_layer, read_ports, shows_a_device
+from .ports import Jack, find_jacks, read_link_layer, read_ports, shows_a_device
 from .vendors import OTHER_VENDOR, PENSANDO, VENDORS, model_in
 from .vpd import Nameplate, read_vpd
 
@@ -21,9 +21,13 @@ def read_card(root: str, board: Board, slots: dict[str, str]) -> Card:
     bound = [function for function in own if drivers[function]]
     vendor = VENDORS.get(board.top.vendor, OTHER_VENDOR)
     firmware = _firmware(board)
-    silence = _silence(board, own, bound)
+    jacks = {function: find_jacks(function) for function in drivers}
+    silence = _silence(board, own, {function: jacks[function] or [] for function in bound})
     path = [] if silence == "all-ones" else read_path(board.top.path)
-    jacks = [jack for function in drivers if len(drivers) > 1 for jack in find_jacks(function) or []]
+    shared = [jack for found in jacks.values() for jack in found or []] if len(jacks) > 1 else []
+    ports = []
+    for function in drivers:
+        ports += read_ports(root, function, drivers[function], jacks[function], shared)
     if own and any(drivers[function] == "" for function in own):
         driver = ""
     return {
@@ -41,10 +45,9 @@ def read_card(root: str, board: Board, slots: dict[str, str]) -> Card:
         "firmware_version": firmware,
         "driver_firmware_version": firmware,
         "profile": None,
-        "ports": [port for function in drivers for port in read_ports(root, function, drivers[function], jacks)]
-        or None,
+        "ports": ports or None,
         "driver_name": driver,
-        "driver_version": _driver_version(root, own[0]) if own and driver else None if driver is None else "",
+        "driver_version": _driver_version(root, own, driver),
         "vf_count": len(board.virtual_functions),
         "rdma_devices": None if driver is None else _rdma_devices(bound),
         "rdma_in_pod": any(map(_rdma_is_in_pod, bound)),
@@ -69,12 +72,12 @@ def is_lent(board: Board) -> bool:
     return bool(functions) and all(read_driver(function) in PASSTHROUGH_DRIVERS for function in functions)
 
 
-def _silence(board: Board, own: list[Function], bound: list[Function]) -> Silence:
+def _silence(board: Board, own: list[Function], bound: dict[Function, list[Jack]]) -> Silence:
     """A card that is lent to a guest is not looked at."""
     if own and any(reads_all_ones(function.path) for function in {board.top, *own}):
         return "all-ones"
     # After a crash of its firmware, mlx5 stays bound and removes a function's devices. ionic only detaches them.
-    jacks = [jack for function in bound if function.vendor == PENSANDO for jack in find_jacks(function) or []]
+    jacks = [jack for function in bound if function.vendor == PENSANDO for jack in bound[function]]
     has_crashed = not all(map(shows_a_device, bound)) or any(jack.is_detached() for jack in jacks)
     return "no-device" if has_crashed else ""
 
@@ -86,8 +89,12 @@ def _firmware(board: Board) -> str | None:
     return None
 
 
-def _driver_version(root: str, function: Function) -> str | None:
-    module = f"{function.path}/driver/module"
+def _driver_version(root: str, own: list[Function], driver: str | None) -> str | None:
+    if driver is None:
+        return None
+    if not (own and driver):
+        return ""
+    module = f"{own[0].path}/driver/module"
     files = list_folder(module)
     if files is None or "version" in files or "O" in (read_text(f"{module}/taint") or ""):
         return read_text(f"{module}/version") or None

@@ -22,15 +22,17 @@ def dead_links(survey: Survey) -> list[Sighting]:
 
 
 def _lost_ports(survey: Survey) -> list[Sighting]:
+    """Its peers show that a card lacks a function, even at first sight. Only its history shows that it lacks a port."""
     found = []
     for card in survey.own:
         known = survey.fabric.known.get(card["pci_address"])
-        functions, due = len(card["pci_functions"]), functions_due(card, survey.own)
+        functions = len(card["pci_functions"])
+        due = functions_due(card, survey.own)
         if functions < due:
             found.append(on_card(card, f"it shows {functions} of {due} PCI functions"))
         elif known and has_lost_ports(known, card):
             what = f"it shows {len(card['ports'] or [])} of its {len(known.ports)} ports"
-            found.append(on_card(card, what).with_way_out(True))
+            found.append(on_card(card, what).with_way_out())
     return found
 
 

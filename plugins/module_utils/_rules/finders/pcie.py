@@ -110,9 +110,7 @@ def shows_its_card_links(survey: Survey, card: Card, _part: str | None) -> bool:
 
 def degraded_gpu_links(survey: Survey) -> list[Sighting]:
     return [
-        Sighting(address, f"GPU {address}: {shortfall.describe((WIDTH,))}").with_way_out(
-            not shortfall.others_are_better
-        )
+        _on_gpu(address, shortfall).with_way_out(not shortfall.others_are_better)
         for address, shortfall in worst_shortfalls(gpu_routes(survey)).items()
         if shortfall.is_fault
     ]
@@ -139,7 +137,11 @@ def notes_on_wiring(survey: Survey) -> Iterator[tuple[str, Sighting]]:
             yield "board-caps-link", on_card(cards[address], shortfall.describe((SPEED, WIDTH)))
     for address, shortfall in worst_shortfalls(gpu_routes(survey)).items():
         if not shortfall.is_fault:
-            yield "board-caps-link", Sighting(address, f"GPU {address}: {shortfall.describe((WIDTH,))}")
+            yield "board-caps-link", _on_gpu(address, shortfall)
+
+
+def _on_gpu(address: str, shortfall: Shortfall) -> Sighting:
+    return Sighting(address, f"GPU {address}: {shortfall.describe((WIDTH,))}")
 
 
 def _cards_on_pcie(survey: Survey) -> list[Card]:
