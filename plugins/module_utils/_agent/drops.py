@@ -38,6 +38,10 @@ class Drops:
             return int(went_down)
         return after - before
 
+    def lately(self, now: float) -> set[str]:
+        """The interfaces that have a drop which still counts."""
+        return {name for name, times in self.times.items() if any(now - time < FLAP_SECONDS for time in times)}
+
     def flapping(self, now: float, ports: Collection[str]) -> dict[str, float]:
         """The interfaces that keep dropping, each with the time at which that is over. `ports` are the fabric's."""
         counted = self._unforgiven(ports)

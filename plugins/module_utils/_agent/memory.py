@@ -41,7 +41,8 @@ class Memory:
         cards = [card for card in copy.cards if not card.is_gone] if copy else []
         cabled = [port.interface for card in cards for port in card.ports if port.interface and port.was_up]
         # One that a pod has cannot share a drop, but those that it has shared stay forgiven.
-        ports = [interface for interface in cabled if interface in self._in_use or interface in self.drops.times]
+        dropped = self.drops.lately(now)
+        ports = [interface for interface in cabled if interface in self._in_use or interface in dropped]
         return Recent(self.drops.flapping(now, ports) if self.drops.times else None, self._moves.moving(now))
 
     def as_copy(self, owner: str) -> AgentCopy:

@@ -64,22 +64,22 @@ def known_ports(known: KnownCard | None, card: Card) -> list[KnownPort]:
     for before, now in ((known.model, card["model"]), (known.profile, card["profile"])):
         if before is not None and now is not None and before != now:
             return []
-    is_recounted = len(known.ports) != len(card["ports"] or []) and _shows_its_ports(known, card)
+    is_recounted = len(known.ports) != len(card["ports"] or []) and shows_its_ports(known, card)
     return [] if is_recounted and not has_lost_ports(known, card) else known.ports
 
 
 def has_lost_ports(known: KnownCard, card: Card) -> bool:
-    """It shows fewer than have been up. A card whose ports were joined on purpose has faster ones."""
+    """It shows fewer than have been in use. A card whose ports were joined on purpose has faster ones."""
     ports = card["ports"] or []
     if not (seems_the_same(known, card) or has_its_serial(known, card)) or known.profile != card["profile"]:
         return False
     best_mbps = max((port.best_mbps for port in known.ports), default=0)
-    are_faster = any((speed_in_mbps(port["speed"]) or 0) > best_mbps for port in ports)
-    are_fewer = 0 < len(ports) < sum(port.was_up for port in known.ports)
-    return are_fewer and not are_faster and _shows_its_ports(known, card)
+    are_faster = any((speed_in_mbps(port["speed"]) or 0) > best_mbps > 0 for port in ports)
+    are_fewer = 0 < len(ports) < sum(port.was_in_use for port in known.ports)
+    return are_fewer and not are_faster and shows_its_ports(known, card)
 
 
-def _shows_its_ports(known: KnownCard, card: Card) -> bool:
+def shows_its_ports(known: KnownCard, card: Card) -> bool:
     """Without its driver, or without nicctl, a card can seem to have fewer."""
     nicctl_is_missed = known.profile is not None and card["profile"] is None
     return not nicctl_is_missed and all(port["link_up"] is not None for port in card["ports"] or [])

@@ -32,6 +32,10 @@ class KnownPort(NamedTuple):
     # Before it was ever seen up.
     was_in_pod: bool = False
 
+    @property
+    def was_in_use(self) -> bool:
+        return self.was_up or self.was_in_pod
+
 
 class KnownHop(NamedTuple):
     """The best that a PCIe link has been."""

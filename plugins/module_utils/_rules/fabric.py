@@ -58,7 +58,8 @@ def fabric_of(facts: Facts, chosen: list[str] | None, history: History) -> Fabri
         cards, takes_over = _as_remembered(facts, history)
         had_ai_nics = any(known.pci_id.startswith(PENSANDO) for known in had)
         had = [] if takes_over else had
-        mistaken = _taken_by_mistake(cards, had, len(facts["gpus"] or []))
+        gpu_count = max(len(facts["gpus"] or []), len(history.gpus))
+        mistaken = _taken_by_mistake(cards, had, gpu_count)
         cards = [card for card in cards if card["pci_address"] not in mistaken]
         had = [known for known in had if known not in mistaken.values()]
         fabric = _of_cards(cards)._replace(unidentified=facts["unidentified_count"] if had_ai_nics else 0)
@@ -131,6 +132,7 @@ def _as_remembered(facts: Facts, history: History) -> tuple[list[Card], bool]:
     usual_pick = _at_first_sight(facts).on_the_bus
     joins_them = not kept or any(card in usual_pick for card in kept)
     cards = kept + [card for card in new if card["pci_id"] in had_ids and card in usual_pick and joins_them]
+    cards += [card for card in usual_pick if card not in cards and _has_caught_up(card, kept, had)]
     strangers = [card for card in new if card not in cards]
     vacancies = max(0, len(had) - len(cards))
 
@@ -142,6 +144,13 @@ def _as_remembered(facts: Facts, history: History) -> tuple[list[Card], bool]:
     least_mbps = _had_mbps(had) / 2 if cards else 0
     spares = [card for card in strangers if (known_mbps([card]) or least_mbps) >= least_mbps]
     return cards + spares[:vacancies], False
+
+
+def _has_caught_up(card: Card, kept: list[Card], had: list[KnownCard]) -> bool:
+    """A card that passed for storage while it ran slower is the fabric's once it runs as fast as that ever has."""
+    best_mbps = max((port.best_mbps for known in had for port in known.ports), default=0)
+    has_twin = any((other["sku"], other["link_layer"]) == (card["sku"], card["link_layer"]) for other in kept)
+    return has_twin and _fits_in(card, kept) and live_mbps([card]) >= best_mbps > 0
 
 
 def _taken_by_mistake(cards: list[Card], had: list[KnownCard], gpu_count: int) -> dict[str, KnownCard]:

@@ -47,12 +47,14 @@ class Cabling(NamedTuple):
 
 def cabling_of(history: History) -> Cabling:
     ports = [port for card in history.cards if not card.is_gone for port in card.ports]
-    switches = frozenset(Switch(port.switch, port.chassis or "") for port in ports if port.switch)
+    heard = Counter(Switch(port.switch, port.chassis or "") for port in ports if port.switch)
+    # Beside a switch that three ports in four hear, any other is at the end of a wrong cable.
+    main = [switch for switch, count in heard.items() if 4 * count >= 3 * sum(heard.values())]
     # Of the ports that were never up, as many look uncabled as are down on every card.
     cards = [card.ports for card in history.cards if not card.is_gone]
     cabled = {number for own in cards for number, port in enumerate(own) if port.was_up}
     is_whole = all(port.switch for own in cards for number, port in enumerate(own) if number in cabled)
-    return Cabling(switches, is_whole, history.leaf_group)
+    return Cabling(frozenset(main or heard), is_whole, history.leaf_group)
 
 
 def own_group(cabling: Cabling, shared_names: Collection[str] | None = None, taken: Collection[str] = ()) -> str | None:

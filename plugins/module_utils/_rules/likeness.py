@@ -15,7 +15,7 @@ UNKNOWN_MODEL_MBPS = 100_000
 def groups_of_alike(cards: list[Card], gpu_count: int) -> list[list[Card]]:
     models: dict[object, list[Card]] = {}
     for card in cards:
-        kind = (card["pci_id"], functions_due(card, cards), _likely_layer(card, cards))
+        kind = (card["pci_id"], functions_due(card, cards, gpu_count), _likely_layer(card, cards))
         models.setdefault(kind, []).append(card)
     parts = [part for group in models.values() for part in _by_part_number(group, gpu_count)]
     return [group for part in parts for group in _by_speed(part, gpu_count)]
@@ -25,12 +25,16 @@ def build_of(card: Card) -> tuple[str, int]:
     return card["pci_id"], len(card["pci_functions"])
 
 
-def functions_due(card: Card, cards: list[Card]) -> int:
-    """A card with fewer than most of its part number has lost one."""
+def functions_due(card: Card, cards: list[Card], gpu_count: int = 0) -> int:
+    """A card with fewer than most of its part number has lost one, unless it is set up for something else."""
     own = len(card["pci_functions"])
     same_part = [other for other in cards if (other["pci_id"], other["sku"]) == (card["pci_id"], card["sku"])]
-    larger = [len(other["pci_functions"]) for other in same_part if len(other["pci_functions"]) > own]
-    return min(larger) if card["sku"] and 2 * len(larger) > len(same_part) else own
+    larger = [other for other in same_part if len(other["pci_functions"]) > own]
+    if not card["sku"] or 2 * len(larger) <= len(same_part):
+        return own
+    has_joined_ports = live_mbps([card]) > live_mbps(larger) > 0
+    is_for_storage = bool(gpu_count) and len(larger) % gpu_count == 0
+    return own if has_joined_ports or is_for_storage else min(len(other["pci_functions"]) for other in larger)
 
 
 def known_mbps(cards: list[Card]) -> int:

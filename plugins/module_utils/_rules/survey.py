@@ -36,7 +36,7 @@ class Link(NamedTuple):
     @property
     def is_in_use(self) -> bool:
         """One that is switched off may never have been a pod's."""
-        return self.known.was_up or self.known.was_in_pod or (bool(self.is_up) and not self.port["switched_off"])
+        return self.known.was_in_use or (bool(self.is_up) and not self.port["switched_off"])
 
 
 class Recent(NamedTuple):
@@ -110,7 +110,7 @@ def _cabled_links(fabric: Fabric, pods_take_ports: bool, moving: Collection[tupl
             if number not in uncabled or len(uncabled) == len(by_number):
                 links += same_port
             else:
-                links += [link._replace(is_cabled_by_history=True) for link in same_port if link.known.was_up]
+                links += [link._replace(is_cabled_by_history=True) for link in same_port if link.known.was_in_use]
     return links
 
 

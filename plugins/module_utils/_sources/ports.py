@@ -83,6 +83,10 @@ class Jack(NamedTuple):
         return f"{rate[1]}G" if rate else None
 
 
+# Stands for the port of a function that shows none, as when a pod has its interface.
+UNSEEN = Jack(None, None)
+
+
 def find_jacks(function: Function) -> list[Jack] | None:
     """None if they cannot be listed."""
     rdma_ports = _rdma_ports(function)
@@ -127,9 +131,11 @@ def read_ports(
     """`jacks` are the function's, and `shared` the card's. The members of a bond have one RDMA port between them."""
     if not jacks:
         # What is in another namespace leaves an empty folder. A card that is dead leaves none.
-        is_hidden = jacks is not None and bool(driver) and shows_a_device(function)
-        is_lent = driver in PASSTHROUGH_DRIVERS
-        return [{**unread_port(function.address), "held_by_pod": is_hidden, "lent_to_guest": is_lent}]
+        port = unread_port(function.address)
+        port["held_by_pod"] = jacks is not None and bool(driver) and shows_a_device(function)
+        port["lent_to_guest"] = driver in PASSTHROUGH_DRIVERS
+        port["lacks_rdma"] = port["held_by_pod"] and _lacks_rdma(function, shared)
+        return [port]
     return [_read_port(root, function, jack, shared) for jack in jacks]
 
 
@@ -157,8 +163,7 @@ def _read_port(root: str, function: Function, jack: Jack, shared: list[Jack]) ->
 def _lacks_rdma(function: Function, shared: list[Jack]) -> bool:
     """One function's RDMA device may have a port for another's too."""
     rdma_ports = sum(bool(jack.rdma_port) for jack in shared)
-    interfaces = sum(bool(jack.interface) for jack in shared)
-    return rdma_ports < interfaces and _is_missing(f"{function.path}/infiniband")
+    return rdma_ports < len(shared) and _is_missing(f"{function.path}/infiniband")
 
 
 def _has_address(root: str, jack: Jack, bonded_with: list[Jack]) -> bool | None:

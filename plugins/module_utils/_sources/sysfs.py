@@ -8,7 +8,7 @@ from .._model.facts import PASSTHROUGH_DRIVERS, Card, PcieLink, Silence
 from .files import list_folder, read_number, read_text, readable
 from .pci import Board, Function, read_driver
 from .pcie import is_asleep, read_path, reads_all_ones, speed_and_width
-from .ports import Jack, find_jacks, read_link_layer, read_ports, shows_a_device
+from .ports import UNSEEN, Jack, find_jacks, read_link_layer, read_ports, shows_a_device
 from .vendors import OTHER_VENDOR, PENSANDO, VENDORS, model_in
 from .vpd import Nameplate, read_vpd
 
@@ -24,7 +24,7 @@ def read_card(root: str, board: Board, slots: dict[str, str]) -> Card:
     jacks = {function: find_jacks(function) for function in drivers}
     silence = _silence(board, own, {function: jacks[function] or [] for function in bound})
     path = [] if silence == "all-ones" else read_path(board.top.path)
-    shared = [jack for found in jacks.values() for jack in found or []] if len(jacks) > 1 else []
+    shared = [jack for found in jacks.values() for jack in found or [UNSEEN]] if len(jacks) > 1 else []
     ports = []
     for function in drivers:
         ports += read_ports(root, function, drivers[function], jacks[function], shared)

@@ -75,3 +75,13 @@ def test_ports_that_pods_have_need_not_share_a_drop(diary):
     for count in range(4):
         memory.watch_ports(facts, {f"ens{card}f0": count for card in range(4)}, 1000 + 100 * count)
     assert memory.recent(1301).flapping == {}
+
+
+def test_an_old_drop_of_a_port_that_is_now_in_a_pod_does_not_keep_shared_ones_from_being_forgiven(diary):
+    diary.run(server("h", nics(8)))
+    old_drops = {f"ens{card}f0": [1000] for card in range(8)}
+    memory = Memory({"history": diary.state.history, "stored_history": None, "drops": old_drops})
+    facts = diary.facts_of(server("h", [*nics(4), *nics(4, held_by_pod=True)]))
+    for count in range(4):
+        memory.watch_ports(facts, {f"ens{card}f0": count for card in range(4)}, 90000 + 100 * count)
+    assert memory.recent(90301).flapping == {}

@@ -125,3 +125,8 @@ def test_a_group_keeps_its_name_to_itself_when_that_switch_moves_elsewhere(run):
 
 def test_names_that_a_label_spells_alike_are_shared(run):
     assert run(on_switches("a", ["leaf 1"], "0a"), on_switches("b", ["leaf/1"], "0b")) == ["0a_00", "0b_00"]
+
+
+def test_a_wrong_cable_merges_no_groups_of_one_switch_each(run):
+    run(on_switches("a0", ["a-leaf"] * 4))
+    assert run(on_switches("b0", ["a-leaf", *["b-leaf"] * 3])) == run(on_switches("b1", ["b-leaf"] * 4)) == ["b-leaf"]

@@ -296,3 +296,16 @@ def test_a_fault_of_the_mtu_ends_when_pods_have_the_ports(diary):
     diary.run(server("h", nics(8, held_by_pod=True)))
     assert diary.run(server("h", one_odd(Nic, mtu=1500))) == "cards-disagree"
     assert diary.run(server("h", nics(8, switched_off=True))) == "ok"
+
+
+@pytest.mark.parametrize("first", [{"running": "200G"}, {"link_up": False}], ids=["an upgrade", "a new cable"])
+def test_a_card_that_passed_for_storage_is_judged_again_once_it_is_as_fast(diary, first):
+    diary.run(server("h", [*nics(7, running=first.get("running", "")), Nic(**first)], gpus=4))
+    diary.run(server("h", [*nics(7), Nic(running="200G")], gpus=4))
+    assert (diary.run(server("h", nics(8), gpus=4)), len(diary.slots)) == ("ok", 8)
+    assert diary.run(server("h", [*nics(7), Nic(link_up=False)], gpus=4)) == "link-down"
+
+
+def test_a_lost_gpu_does_not_turn_a_slow_card_into_storage(diary):
+    for gpus in (8, 7, 8):
+        assert diary.run(server("h", one_odd(Nic, running="200G"), gpus=gpus)) == "cards-disagree"

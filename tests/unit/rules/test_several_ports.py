@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.lab.health_cases import TWO_PORTS, one_odd, server
+from tests.lab.hosts import cards
 from tests.lab.kernel import NO_GID
 from tests.lab.rdma_nics import Nic, broadcom, nics
 
@@ -104,3 +105,63 @@ def test_an_interface_that_was_never_made_is_not_in_a_pod(diary, tmp_path):
     remove(function_of(host, 7, 0), "net")
     assert diary.run(host) != "ok"
     assert diary.run(server("h", nics(8, switched_off=True))) == "port-disabled"
+
+
+@pytest.mark.parametrize("held", [True, (True, False)], ids=["both in pods", "first in pods"])
+def test_a_plane_that_only_pods_have_used_is_cabled(diary, held):
+    assert diary.run(two_ports(held_by_pod=held)) == "ok"
+    assert diary.run(two_ports(link_up=(0, 1))) == "link-down"
+
+
+def test_a_plane_that_only_pods_have_used_is_missed(diary):
+    in_pods = {**PLANES, "held_by_pod": True}
+    assert diary.run(server("h", nics(8, **in_pods))) == "ok"
+    assert diary.run(server("h", one_odd(Nic, in_pods, speeds=("200G",) * 3))) == "link-down"
+
+
+@pytest.mark.parametrize("held", [(True, False), (False, True)], ids=["the sound port", "the broken port"])
+def test_a_pod_does_not_hide_a_function_without_rdma(diary, tmp_path, held):
+    host = two_ports(held_by_pod=held).build(tmp_path / "h")
+    remove(function_of(host, 3, 1), *RDMA_FOLDERS)
+    assert diary.run(host) == "no-rdma"
+
+
+def test_a_lost_port_stays_lost_while_a_pod_has_the_rest(diary):
+    assert diary.run(server("h", nics(2, speeds=TWO_PORTS))) == "ok"
+    for where in ({}, {"held_by_pod": True, "exclusive": True}):
+        assert diary.run(server("h", [Nic(speeds=TWO_PORTS), Nic(speeds=("200G",), **where)])) == "link-down"
+
+
+def test_a_lost_port_stays_lost_while_nicctl_fails(diary):
+    assert diary.run(server("h", cards(8, speeds=TWO_PORTS))) == "ok"
+    for nicctl in ({}, {"card": "exit 1"}):
+        assert diary.run(server("h", cards(8, speeds=("200G",)), nicctl=nicctl)) == "link-down"
+    assert diary.run(server("h", cards(8, speeds=TWO_PORTS))) == "ok"
+
+
+@pytest.mark.parametrize("speed", ["200G", "400G"])
+def test_storage_cards_of_the_same_part_may_have_one_function(diary, speed):
+    health = diary.run(server("h", nics(8, speeds=TWO_PORTS), nics(2, speeds=(speed,))))
+    assert (health, len(diary.slots)) == ("ok", 8)
+
+
+def test_a_function_that_is_hidden_on_purpose_has_a_way_out(diary):
+    def host():
+        return server("h", one_odd(Nic, {"speeds": TWO_PORTS, "link_up": (1, 0)}, speeds=("200G",)))
+
+    assert diary.run(host()) == "link-down"
+    assert "set ainic_expected_links" in diary.faults[0][1]
+    assert diary.run(host(), expected_links=8) == "ok"
+
+
+def test_a_bond_that_fails_over_still_lacks_its_address(diary, tmp_path):
+    def bond(name, active, **fields):
+        host = server("h", nics(1, speeds=TWO_PORTS, bonded=True, **fields)).build(tmp_path / name)
+        spare = 1 - active
+        (function_of(host, 0, spare) / f"net/ens0f{spare}/bonding_slave/state").write_text("backup")
+        return host
+
+    assert diary.run(bond("a", 0)) == "ok"
+    assert diary.run(bond("b", 0, address="")) == "no-address"
+    assert diary.run(bond("c", 1, address="")) == "no-address"
+    assert diary.run(bond("d", 1)) == "ok"

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from ..._history.hardware import has_lost_ports
+from ..._history.hardware import has_lost_ports, shows_its_ports
 from ..._model.facts import Card, Port
 from ..cards import speed_in_mbps
 from ..likeness import functions_due
 from ..survey import Link, Survey
-from .sightings import Sighting, on_card, on_link
+from .sightings import WHOLE, Sighting, on_card, on_link
 
+IF_MEANT = "If that is meant, set ainic_expected_links"
 IF_PODS_TAKE_THEM = "switched off. If pods take this host's ports, add port-disabled to ainic_ignore_faults"
 
 
@@ -29,7 +30,7 @@ def _lost_ports(survey: Survey) -> list[Sighting]:
         functions = len(card["pci_functions"])
         due = functions_due(card, survey.own)
         if functions < due:
-            found.append(on_card(card, f"it shows {functions} of {due} PCI functions"))
+            found.append(on_card(card, f"it shows {functions} of {due} PCI functions. {IF_MEANT}"))
         elif known and has_lost_ports(known, card):
             what = f"it shows {len(card['ports'] or [])} of its {len(known.ports)} ports"
             found.append(on_card(card, what).with_way_out())
@@ -58,6 +59,9 @@ def has_unread_link(survey: Survey) -> bool:
 def shows_its_link(survey: Survey, card: Card, part: str | None) -> bool:
     if survey.expected_links is not None and survey.links_up.least >= survey.expected_links:
         return True
+    known = survey.fabric.known.get(card["pci_address"])
+    if part == WHOLE and known and not shows_its_ports(known, card):
+        return False
     ports = [port for port in _ports(card, part) if not (port["held_by_pod"] or port["lent_to_guest"])]
     return all(port["link_up"] is not None for port in ports)
 
@@ -119,8 +123,14 @@ def ports_without_address(survey: Survey) -> list[Sighting]:
     return [
         on_link(link).with_way_out(not most_others_have)
         for link in links
-        if not link.port["has_address"] and (link.known.had_address or most_others_have)
+        if not link.port["has_address"] and (most_others_have or _had_address(survey, link))
     ]
+
+
+def _had_address(survey: Survey, link: Link) -> bool:
+    """A bond's address goes with whichever member is active."""
+    sharing = [other for other in survey.links if other.port["in_bond"]] if link.port["in_bond"] else [link]
+    return any(other.known.had_address for other in sharing)
 
 
 def has_unread_address(survey: Survey) -> bool:
