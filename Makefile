@@ -6,18 +6,21 @@ NEWEST = .lab/newest/bin
 PYTHON_VERSION ?= 3.11
 PLATFORM ?= manylinux_2_28_x86_64
 
-.PHONY: test test-matrix test-root lint sanity demo bench bundle docs
+.PHONY: test test-matrix test-root test-machine lint sanity demo bench bundle docs
 .SECONDARY:
 
 test: lint .lab/servers/.ready .lab/browser/.ready .lab/$(CONTROLLER)/.ready
-	$(BIN)/python -m pytest -n 3 -m "not matrix and not root" $(ARGS)
+	$(BIN)/python -m pytest -n 3 -m "not matrix and not root and not machine" $(ARGS)
 
 test-matrix: sanity .lab/servers/.ready .lab/oldest/.ready
-	.lab/oldest/bin/python -m pytest -n 3 -m "not root" --ignore tests/browser
+	.lab/oldest/bin/python -m pytest -n 3 -m "not root and not machine" --ignore tests/browser
 
 test-root: .lab/servers/.ready .lab/newest/.ready .lab/oldest/.ready .lab/debian/.ready
 	$(NEWEST)/python -m pytest -m root
 	.lab/oldest/bin/python -m pytest -m root --ignore tests/browser
+
+test-machine: .lab/machine/.ready .lab/$(CONTROLLER)/.ready
+	$(BIN)/python -m pytest -m machine tests/machine $(ARGS)
 
 lint: .lab/newest/.ready
 	$(NEWEST)/ruff check
@@ -45,6 +48,8 @@ docs: .lab/newest/.ready
 .lab/bootstrap/rattler:
 	$(PYTHON) tools/bootstrap.py
 
+.lab/machine/.ready: tools/guest_image.py $(shell find tests/lab/guest -type f) .lab/servers/.ready
+
 .lab/%/.ready: tools/provision.py | .lab/bootstrap/rattler
-	PYTHONPATH=.lab/bootstrap $(PYTHON) tools/provision.py $*
+	PYTHONPATH=.lab/bootstrap $(PYTHON) -m tools.provision $*
 	@touch $@

@@ -1,4 +1,4 @@
-"""Install one of the lab's environments below .lab/, without root: provision.py NAME."""
+"""Install one of the lab's environments below .lab/: python -m tools.provision NAME. Only `machine` needs root."""
 
 from __future__ import annotations
 
@@ -11,6 +11,9 @@ import zipfile
 from pathlib import Path
 
 import rattler
+
+from tools import guest_image
+from tools.debian_packages import unpack_packages
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 
@@ -67,23 +70,14 @@ def install_controller(prefix: Path, name: str) -> None:
             wheel.extractall(prefix / "collections", members)
 
 
-def unpack_debian_packages(prefix: Path) -> None:
-    """With a package list of its own, so that the machine stays as it is."""
-    with tempfile.TemporaryDirectory() as folder:
-        apt = ["apt-get", "-qq", f"-oDir::State::Lists={folder}", f"-oDir::Cache={folder}", "-oAPT::Sandbox::User=root"]
-        Path(folder, "partial").mkdir()
-        for words in (["update"], ["download", *DEBIAN_PACKAGES]):
-            subprocess.run([*apt, *words], cwd=folder, check=True)
-        for package in Path(folder).glob("*.deb"):
-            subprocess.run(["dpkg-deb", "--extract", package, prefix], check=True)
-
-
 def main(name: str) -> None:
     prefix = CHECKOUT / ".lab" / name
     print(f"Installing .lab/{name}", flush=True)
     shutil.rmtree(prefix, ignore_errors=True)
     if name == "debian":
-        unpack_debian_packages(prefix)
+        unpack_packages(prefix, DEBIAN_PACKAGES)
+    elif name == "machine":
+        guest_image.build(prefix)
     else:
         asyncio.run(install_conda_packages(prefix, CONDA_PACKAGES[name]))
     if name in PIP_PACKAGES:

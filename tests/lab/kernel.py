@@ -19,7 +19,9 @@ class Device:
 
     driver: str = ""
     pcie_width: int = 16
-    pcie_speed: int = 32
+    pcie_speed: float = 32
+    best_width: int = 16
+    best_speed: float = 32
     slot_width: int = 16
     slot_speed: int = 32
     # With a speed and a width, it sits behind a PCIe switch whose uplink runs so, and could do 32 GT/s x16.
@@ -59,8 +61,8 @@ def bridges_above(host, domain, number, device):
 def link_files(host, bridge, path, device):
     if not host.has_link_files:
         return
-    running = f"{device.pcie_speed}.0 GT/s PCIe", device.pcie_width
-    best = "32.0 GT/s PCIe", 16
+    running = f"{device.pcie_speed:.1f} GT/s PCIe", device.pcie_width
+    best = f"{device.best_speed:.1f} GT/s PCIe", device.best_width
     if device.all_ones:
         running = best = "Unknown", 63
     elif not device.pcie_width:
