@@ -17,6 +17,10 @@ items:
       - apiGroups: [""]
         resources: [nodes]
         verbs: [get, list, patch]
+      # Optional: to turn the conditions of an agent that is not working to Unknown.
+      - apiGroups: [""]
+        resources: [nodes/status]
+        verbs: [patch]
       # Optional: to notice AMD's labeller and network operator, which would erase the labels.
       - apiGroups: [apps]
         resources: [daemonsets]

@@ -6,12 +6,12 @@ import json
 from collections.abc import Iterator
 
 from ..module_utils._agent.files import VERSION, as_installed
-from ..module_utils._agent.orders import agent_order, agent_stays, refuse_older_agent
+from ..module_utils._agent.orders import agent_order, agent_stays, fate_of_conditions, refuse_older_agent
 from ..module_utils._errors import AinicError, BatchError
 from ..module_utils._model.facts import Facts, Identity
 from ..module_utils._model.installed import AgentSettings, Installed, Output
 from ..module_utils._model.judging import Policy
-from ..module_utils._model.requests import AgentOrder, Brief, Request
+from ..module_utils._model.requests import AgentOrder, Brief, ConditionsFate, Request
 from ..module_utils._publish.briefs import pack
 from ..module_utils._publish.holding import parse_allowed
 from ..module_utils._publish.ownership import check_owner
@@ -127,7 +127,7 @@ class ActionModule(Step):
             "assessment": None,
             "notes": notes,
             "error": facts["nicctl_error"],
-            "target": self.target(facts["identity"]),
+            "target": self.target(facts["identity"], "left" if self.audit else fate_of_conditions(order, installed)),
             "host_work": self.host_work(installed, order, writes_file=output == "nfd") if has_work else None,
             "evidence": {"expected_firmware": expected_firmware, "agent_problem": problem} if self.audit else None,
         }
@@ -139,7 +139,7 @@ class ActionModule(Step):
         if agent and agent["owner"] != settings["owner"] and settings["agent"] is not None:
             yield f"The agent belongs to the owner {agent['owner']}, and is left as it is"
         # One that has stopped is started or removed by a run that sets ainic_agent.
-        if agent and problem and (installed["agent_state"] or settings["agent"] is None):
+        if installed["agent_has_files"] and problem and (installed["agent_state"] or settings["agent"] is None):
             yield problem
         if settings["owner"] in installed["nfd_files"] and settings["output"] != "nfd":
             yield f"The host still has the NFD file {nfd_path('', settings['owner'])}. Delete it if NFD is not to label"
@@ -151,8 +151,8 @@ class ActionModule(Step):
         desired = given_labels({}, settings["label_domain"], classes, CATALOG.values())
         try:
             facts, installed = self.read_identity()
-            target = self.target(facts["identity"])
             order = agent_order(self.agent_settings(policy_of("", [], {}, {})), installed, wanted=False)
+            target = self.target(facts["identity"], fate_of_conditions(order, installed))
             writes_file = settings["output"] == "nfd" or settings["owner"] in installed["nfd_files"]
             work = self.host_work(installed, order, writes_file) if order or writes_file else None
         except Unreachable:
@@ -160,7 +160,9 @@ class ActionModule(Step):
             if not target:
                 raise
             target["needs_witness"] = not settings["node_name"]
-            notes.append("The host is unreachable, so its Node was found by name alone. An agent on it would stay")
+            # An agent on it would stay.
+            target["conditions"] = "refused"
+            notes.append("The host is unreachable, so its Node was found by name alone")
         return {
             "status": "read",
             "output": settings["output"],
@@ -202,13 +204,14 @@ class ActionModule(Step):
             "manage_taints": self.settings["manage_taints"] and self.settings["output"] == "kubernetes",
         }
 
-    def target(self, identity: Identity) -> Target | None:
+    def target(self, identity: Identity, conditions: ConditionsFate = "left") -> Target | None:
         if not (self.settings["audit_cluster"] if self.audit else self.settings["output"] == "kubernetes"):
             return None
         return {
             "cluster": cluster_of(self.settings, self.inventory),
             "identity": {**identity, "names": [*self.node_names(), *identity["names"]]},
             "needs_witness": False,
+            "conditions": conditions,
         }
 
     def node_names(self) -> list[str]:

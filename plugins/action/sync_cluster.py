@@ -80,4 +80,10 @@ class ActionModule(HiddenStep):
 def node_request(host: str, report: HostReport, target: Target) -> NodeRequest:
     """A host that an audit could not read asks for nothing. It only claims its Node."""
     request = report["request"] if report["status"] == "read" else plain_request("", given_labels({}))
-    return {**request, "host": host, "identity": target["identity"], "needs_witness": target["needs_witness"]}
+    return {
+        **request,
+        "host": host,
+        "identity": target["identity"],
+        "needs_witness": target["needs_witness"],
+        "conditions": target["conditions"],
+    }

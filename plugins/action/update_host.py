@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from ..module_utils._agent.install import has_changed
+from ..module_utils._agent.host_job import has_changed
 from ..module_utils._errors import AinicError
 from ..module_utils._model.requests import HostUpdate
 from ..plugin_utils._ansible import Step, Untyped

@@ -1,8 +1,9 @@
-"""Replace a file in one step, with or without Ansible at hand."""
+"""Replace a file in one step, or lock a folder, with or without Ansible at hand."""
 
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import os
 from collections.abc import Iterator
 
@@ -53,6 +54,18 @@ def make_folder(path: str) -> None:
             os.makedirs(path, exist_ok=True)
     except OSError as error:
         raise AinicError(f"Cannot write {path}: {error.strerror}") from error
+
+
+@contextlib.contextmanager
+def locked(folder: str) -> Iterator[None]:
+    """Wait until no one else holds the folder's lock. A process that dies gives it up."""
+    make_folder(folder)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def _replace(path: str, content: bytes) -> None:

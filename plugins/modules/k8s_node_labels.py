@@ -237,6 +237,7 @@ def as_request(host: dict[str, Any], owner: str) -> NodeRequest:
             "boot_id": host["boot_id"],
         },
         "needs_witness": False,
+        "conditions": "left",
         "taints": {},
         "manage_taints": False,
     }

@@ -98,7 +98,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._agent.files import VERSION, as_installed
-from ..module_utils._agent.install import has_changed, update_host
+from ..module_utils._agent.host_job import has_changed, update_host
 from ..module_utils._agent.orders import agent_order, agent_stays, handover_for, refuse_older_agent
 from ..module_utils._errors import AinicError
 from ..module_utils._model.installed import AgentSettings

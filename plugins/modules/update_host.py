@@ -27,7 +27,7 @@ import json
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._agent.install import update_host
+from ..module_utils._agent.host_job import update_host
 
 
 def main() -> None:

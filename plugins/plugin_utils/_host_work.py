@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from ..module_utils._agent.install import has_changed
+from ..module_utils._agent.host_job import has_changed
 from ..module_utils._agent.orders import handover_for, is_carried_out, keeping_held, with_expectations_in_force
 from ..module_utils._errors import AinicError
 from ..module_utils._model.facts import Facts
@@ -22,6 +22,8 @@ from ._records import HostWork, Outcome, Read, add_error, reads_of
 
 def agent_problem(facts: Facts, installed: Installed, wanted: bool | None) -> str | None:
     state = installed["agent_state"]
+    if installed["agent_has_files"] and not installed["agent"]:
+        return "The agent's settings are missing or damaged"
     if not installed["agent"]:
         return "ainic_agent is true, but no agent is installed" if wanted else None
     if not state:
@@ -148,7 +150,7 @@ def add_update(outcome: Outcome, update: HostUpdate, check_mode: bool) -> None:
     add_error(report, update["error"])
     order = report["host_work"]["agent"]
     if order and update["agent_changed"]:
-        verb = "updated" if unpack(report["host_work"]["installed"])["agent"] else "installed"
+        verb = "updated" if unpack(report["host_work"]["installed"])["agent_has_files"] else "installed"
         report["notes"].append(
             f"The agent {'would be' if check_mode else 'is'} {verb if order['settings'] else 'removed'}"
         )

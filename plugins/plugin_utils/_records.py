@@ -12,7 +12,7 @@ from typing import Any, Literal, TypedDict, Union
 from ..module_utils._errors import BatchError
 from ..module_utils._model.facts import Identity
 from ..module_utils._model.judging import Assessment
-from ..module_utils._model.requests import AgentOrder, Batch, Change, NodeResult, Request, Stake
+from ..module_utils._model.requests import AgentOrder, Batch, Change, ConditionsFate, NodeResult, Request, Stake
 from ._ansible import Step, Unreachable
 
 
@@ -32,6 +32,7 @@ class Target(TypedDict):
     cluster: Cluster
     identity: Identity
     needs_witness: bool
+    conditions: ConditionsFate
 
 
 class ClusterGroup(TypedDict):

@@ -121,7 +121,13 @@ def test_the_rules(cluster, tmp_path, seed):
         rules = policy(variables["ainic_classes"], properties=["count"], node_labels=variables["node_labels"])
         return {
             **plain_request(step.owner, given_labels({})),
-            **{"host": name, "brief": brief(facts_now, rules), "allowed": step.allowed, "needs_witness": False},
+            **{
+                "host": name,
+                "brief": brief(facts_now, rules),
+                "allowed": step.allowed,
+                "needs_witness": False,
+                "conditions": "left",
+            },
             "identity": {"names": [name], "system_uuid": None, "machine_id": None, "boot_id": None},
         }
 

@@ -67,7 +67,10 @@ class AgentHost:
         return (self.host.root / "journal").read_text()
 
     def kill(self):
-        systemctl.stop(self.host.root, signal.SIGKILL)
+        systemctl.kill(self.host.root)
+
+    def stop(self):
+        systemctl.stop(self.host.root)
 
     def start(self):
         return systemctl.start(self.host.root)

@@ -140,6 +140,9 @@ class StepWatch:
     def refresh(self):
         self._seen = None
 
+    def focus(self, _fabric):
+        """The host's one other NIC never changes."""
+
     def forget_replies(self):
         self._question = self._reply = self._seen = None
 
@@ -214,7 +217,7 @@ class World:
     def restart_agent(self):
         self.agent = None
         if self.settings:
-            self.watch, node = StepWatch(self), OwnNode(self.settings)
+            self.watch, node = StepWatch(self), OwnNode(str(self.root), self.settings)
             node._kubelet = lambda: SimpleNamespace(node_name=lambda: NAME, send=self._send_as_agent)
             self.agent = Agent(self.settings, self.watch, node)
             self.tick(answers=False)
@@ -261,7 +264,7 @@ class World:
 
         def request(name, packed, identity):
             asked = {**plain_request(owner, given_labels({})), "host": name, "brief": packed, "allowed": allowed}
-            return {**asked, "identity": identity, "needs_witness": False}
+            return {**asked, "identity": identity, "needs_witness": False, "conditions": "left"}
 
         requests = [request(NAME, brief(facts, rules, **fields), facts["identity"])]
         for name in self.peers if with_peers else ():

@@ -8,7 +8,14 @@ from plugins.module_utils._rules.judge import Writer, judge
 POLICY = policy_of("amd.com", None, {}, {})
 READ = {"status": "read", "output": "kubernetes", "notes": [], "error": None}
 NOTHING_FOUND = {"labels": {}, "barred_from": [], "faults": [], "gpu_faults": [], "ignored_faults": [], "notes": []}
-NOTHING_INSTALLED = {"nfd_files": {}, "timer": False, "agent": None, "agent_is_whole": False, "agent_state": None}
+NOTHING_INSTALLED = {
+    "nfd_files": {},
+    "timer": False,
+    "agent": None,
+    "agent_has_files": False,
+    "agent_is_whole": False,
+    "agent_state": None,
+}
 
 
 def policy(classes=None, **fields):

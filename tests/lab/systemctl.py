@@ -21,12 +21,16 @@ def pid_of(root):
     return None
 
 
-def start(root):
-    unit = configparser.ConfigParser(interpolation=None)
+def command_of(root, setting):
+    unit = configparser.ConfigParser(interpolation=None, strict=False)
     unit.read(root / "etc/systemd/system" / SERVICE)
+    return shlex.split(unit.get("Service", setting, fallback="").lstrip("-+"))
+
+
+def spawn(root, command):
     with (root / "journal").open("ab") as log:
-        process = subprocess.Popen(
-            shlex.split(unit["Service"]["ExecStart"]),
+        return subprocess.Popen(
+            command,
             env={"HOME": str(root)},
             stdin=subprocess.DEVNULL,
             stdout=log,
@@ -34,35 +38,55 @@ def start(root):
             start_new_session=True,
             umask=0o077,
         )
+
+
+def run_hook(root, setting):
+    if command := command_of(root, setting):
+        spawn(root, command).wait()
+
+
+def start(root):
+    run_hook(root, "ExecStartPre")
+    process = spawn(root, command_of(root, "ExecStart"))
     (root / "agent.pid").write_text(str(process.pid))
     return process
 
 
-def stop(root, number=signal.SIGTERM):
+def kill(root):
+    """Unlike systemd, this neither runs a hook nor starts it again."""
     if pid := pid_of(root):
-        os.kill(pid, number)
+        os.kill(pid, signal.SIGKILL)
     while pid_of(root):
         time.sleep(0.01)
     (root / "agent.pid").unlink(missing_ok=True)
 
 
+def stop(root):
+    if pid_of(root):
+        kill(root)
+        run_hook(root, "ExecStopPost")
+
+
 def main(root, verb, *words):
     link = root / "etc/systemd/system/multi-user.target.wants" / SERVICE
-    if verb in ("is-active", "is-enabled"):
-        return not (pid_of(root) if verb == "is-active" else link.exists())
+    if verb == "is-active":
+        print("active" if pid_of(root) else "inactive")
+        return
+    if verb == "is-enabled":
+        print("enabled" if link.exists() else "disabled")
+        return
     with (root / "systemctl.log").open("a") as log:
         print(verb, *words, file=log)
     if (verb, words) == ("enable", (SERVICE,)) and not link.is_symlink():
         link.parent.mkdir(exist_ok=True)
         link.symlink_to(f"../{SERVICE}")
-    elif (verb, words) == ("disable", (SERVICE,)):
+    if (verb, words) == ("disable", (SERVICE,)):
         link.unlink(missing_ok=True)
-    elif verb == "start" and not pid_of(root):
-        start(root)
-    elif verb == "stop":
+    if verb in ("stop", "restart"):
         stop(root)
-    return 0
+    if verb in ("start", "restart") and not pid_of(root):
+        start(root)
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]), *sys.argv[2:]))
+    main(Path(sys.argv[1]), *sys.argv[2:])

@@ -1,234 +1,204 @@
-"""Install, update or remove the agent, and write the NFD file. This runs on the host, inside a module."""
+"""Install, update or remove the agent, in such an order that no failure leaves it dead."""
 
 from __future__ import annotations
 
-import inspect
-import io
+import contextlib
 import json
 import os
 import shutil
 import sys
 import time
-import zipfile
+from collections.abc import Iterator
 from typing import Any
 
-from .._atomic import make_folder, update_file
+from .._atomic import locked, update_file
 from .._errors import AinicError, excerpt
-from .._model.installed import AgentSettings
-from .._model.requests import AgentOrder, HostJob, HostUpdate, NodeResult, Request, Terms
+from .._model.requests import AgentOrder, Request
 from .._publish.api import ApiError
-from .._publish.batch import Case
-from .._publish.nfd_file import FileStore
-from .._publish.stores import publish
 from .._sources.installed import (
-    FEATURE_FILE,
-    HANDOVER_FILE,
     NAME,
     PROGRAM_FILE,
     SETTINGS_FILE,
     STATE_FILE,
     TIMER_FILE,
     UNIT_FILE,
+    UPDATE_LOCK,
     read_json,
     read_running_agent,
 )
-from .._sources.machine import read_identity
-from . import loop
-from .kubelet import find_kubeconfig
-from .outputs import NoNode, OwnNode, withdraw
+from .files import as_settings, digest_of
+from .outputs import NoNode, OwnNode
+from .unit import program_bytes, unit_text
 
 SERVICE = f"{NAME}.service"
-MODULE_UTILS = __name__.rsplit(".", 2)[0]
-START_SECONDS = 10
-
-UNIT = """\
-[Unit]
-Description=Keep this Node's fabric labels true
-StartLimitIntervalSec=0
-
-[Service]
-ExecStart={command}
-Restart=always
-RestartSec=2
-RuntimeDirectory={name}
-RuntimeDirectoryPreserve=yes
-# nicctl talks to the cards through /dev, /sys and netlink, and may keep logs and locks, so those stay open.
-ProtectSystem=strict
-ReadWritePaths=-/var/log -/run/lock{feature_folder}
-ProtectHome=read-only
-PrivateTmp=yes
-NoNewPrivileges=yes
-CapabilityBoundingSet=CAP_DAC_OVERRIDE CAP_IPC_LOCK CAP_NET_ADMIN CAP_SYS_ADMIN CAP_SYS_RAWIO
-RestrictAddressFamilies=AF_UNIX AF_INET AF_INET6 AF_NETLINK
-SystemCallFilter=~@clock @cpu-emulation @debug @module @mount @obsolete @reboot @swap
-SystemCallErrorNumber=EPERM
-SystemCallArchitectures=native
-ProtectControlGroups=yes
-ProtectKernelModules=yes
-RestrictNamespaces=yes
-RestrictRealtime=yes
-RestrictSUIDSGID=yes
-LockPersonality=yes
-
-[Install]
-WantedBy=multi-user.target
-"""
-
-
-def update_host(module: Any, job: HostJob) -> HostUpdate:
-    root, write = job["root"], not module.check_mode
-    update: HostUpdate = {"nfd_result": None, "agent_changed": False, "error": None}
-    try:
-        installer = Installer(module, root, job["agent"], job["request"]["state"]) if job["agent"] else None
-        # An agent with the old settings could undo the change of the file, so it stops first.
-        if installer and installer.changed and write:
-            installer.stop()
-        try:
-            if job["nfd_terms"]:
-                update["nfd_result"] = _update_nfd_file(root, job["request"], job["nfd_terms"], write)
-            if job["handover"] and write:
-                update_file(root.rstrip("/") + HANDOVER_FILE, json.dumps(job["handover"]).encode())
-        finally:
-            if installer and installer.changed and write:
-                installer.start()
-        if installer:
-            update["agent_changed"] = installer.changed
-            installer.check()
-    except AinicError as failure:
-        update["error"] = str(failure)
-    return update
-
-
-def has_changed(update: HostUpdate) -> bool:
-    return update["agent_changed"] or bool(update["nfd_result"] and update["nfd_result"]["changed"])
-
-
-def _update_nfd_file(root: str, request: Request, terms: Terms, write: bool) -> NodeResult:
-    """It is judged and planned again, as an agent or another run may have written it since it was read."""
-    store = FileStore(root, request["owner"], read_identity(root.rstrip("/"))["boot_id"], write)
-    case = Case.of(request, store.read(), time.time(), terms)
-    case.plan = publish(store, case.plan_for, case.draft.plan(case.state, terms))
-    return case.result(None)
+# Between the restarts of a crash loop, it is "activating".
+MEANT_TO_RUN = ("active", "activating", "deactivating", "reloading")
+START_SECONDS, POLL_SECONDS = 30, 0.2
+CAN_RUN_THE_AGENT = "import ssl, sys; sys.exit(sys.version_info < (3, 9))"
 
 
 class Installer:
-    def __init__(self, module: Any, root: str, order: AgentOrder, state: str) -> None:
-        self._is_absent = state == "absent"
-        self._module, self._root, self._order = module, root.rstrip("/"), order
-        self._old: AgentSettings | None = read_json(self._root + SETTINGS_FILE)
+    def __init__(self, module: Any, root: str, order: AgentOrder, request: Request) -> None:
+        self._module, self._root, self._order, self._request = module, root, order, request
+        self._old = as_settings(read_json(root + SETTINGS_FILE))
+        # Damaged settings may have been those of an agent that patches its Node.
+        self._old_had_node = self._old["output"] == "node" if self._old else os.path.exists(root + UNIT_FILE)
         settings = order["settings"]
-        self._files = {
-            TIMER_FILE: None,
-            UNIT_FILE: _unit(self._root, settings).encode() if settings else None,
-            PROGRAM_FILE: _program() if settings else None,
-            # Last, because it is how a run knows that there is an agent.
-            SETTINGS_FILE: json.dumps(settings, indent=1, sort_keys=True).encode() if settings else None,
-        }
-        self._differs = any(update_file(self._root + path, text, write=False) for path, text in self._files.items())
-        running = read_running_agent(self._root)
-        # If NFD's folder was made anew, only a new sandbox can write to it.
-        self._differs |= bool(settings and settings["output"] == "nfd" and running and running["error"])
-        self._was_active = self._systemctl("is-active", SERVICE, check=False)
-        must_run = bool(settings) and order["start"]
-        self._must_enable = must_run and (self._differs or not self._systemctl("is-enabled", SERVICE, check=False))
-        self._must_start = bool(settings) and (self._differs if self._was_active else must_run)
-        self.changed = self._differs or self._must_enable or self._must_start
+        self._files: dict[str, bytes | None] = dict.fromkeys([PROGRAM_FILE, UNIT_FILE, SETTINGS_FILE])
+        if settings:
+            # In this order, each file works with the old ones after it, should the disk fill up in between.
+            self._files[PROGRAM_FILE] = program_bytes()
+            self._files[UNIT_FILE] = unit_text(root, self._lasting_python(), settings["output"]).encode()
+            self._files[SETTINGS_FILE] = json.dumps(settings, indent=1, sort_keys=True).encode()
+        self._has_timer = os.path.exists(root + TIMER_FILE)
+        self._differs = any(update_file(root + path, text, write=False) for path, text in self._files.items())
 
-    def stop(self) -> None:
-        if os.path.exists(self._root + TIMER_FILE):
-            self._systemctl("disable", "--now", f"{NAME}.timer")
-        if self._differs and os.path.exists(self._root + UNIT_FILE):
-            self._systemctl("stop", SERVICE)
+        running = read_running_agent(root)
+        is_current = bool(running and self._old and running.get("settings_digest") == digest_of(self._old))
+        # A folder that was read-only when the agent started stays so in its sandbox.
+        needs_new_sandbox = bool(settings and settings["output"] == "nfd" and running and running.get("error"))
+        self._was_meant_to_run = self._ask("is-active") in MEANT_TO_RUN
+        self._was_enabled = self._ask("is-enabled") == "enabled"
+        self._is_to_run = bool(settings) and (order["start"] or self._was_meant_to_run)
+        self._must_enable = bool(settings) and order["start"] and (self._differs or not self._was_enabled)
+        self._must_restart = self._is_to_run and (self._differs or needs_new_sandbox or not is_current)
+        self.changed = self._differs or self._has_timer or self._must_enable or self._must_restart
 
-    def start(self) -> None:
-        settings = self._order["settings"]
-        if not settings:
-            # First, so that a run that cannot reach the Node leaves the next run something to find.
-            if os.path.exists(self._root + UNIT_FILE):
-                self._systemctl("disable", SERVICE)
-            self._withdraw()
-            shutil.rmtree(os.path.dirname(self._root + STATE_FILE), ignore_errors=True)
-        elif settings["output"] == "nfd":
-            make_folder(os.path.dirname(self._root + FEATURE_FILE))  # The sandbox can open only one that exists.
-        for path, content in self._files.items():
-            update_file(self._root + path, content)
-        if self._differs:
-            self._systemctl("daemon-reload")
-        if self._must_enable:
-            self._systemctl("enable", SERVICE)
-        try:
-            if settings and self._differs:
-                self._withdraw()
-        finally:
-            if self._must_start:
-                self._systemctl("start", SERVICE)
-                self._await_start()
+    @contextlib.contextmanager
+    def updating(self) -> Iterator[None]:
+        """Carry out the order. While the block runs, no agent with other settings does."""
+        with self._replacing() if self._order["settings"] else self._removing():
+            yield
 
-    def check(self) -> None:
+    def check_node(self) -> None:
         settings = self._order["settings"]
         if settings and settings["output"] == "node" and self._order["start"]:
             try:
-                OwnNode(settings).read()
+                OwnNode(self._root, settings).read()
             except AinicError as error:
                 raise AinicError(f"The agent cannot reach its Node, and will keep trying. {error}") from None
 
-    def _withdraw(self) -> None:
-        """Take off the Node what the old agent put back, and its condition if no agent is to keep that."""
-        old, new = self._old, self._order["settings"]
-        stays = bool(new and new["output"] == "node")
-        if not old or old["output"] != "node" or (stays and not self._order["gone"]):
-            return
+    @contextlib.contextmanager
+    def _replacing(self) -> Iterator[None]:
+        """systemd has started the new agent before the block, so it goes on even if this process is killed."""
+        old_state = read_json(self._root + STATE_FILE)
         try:
-            if find_kubeconfig(self._root, old["kubeconfig"]):
-                withdraw(OwnNode(old, keeps_condition=stays), old["owner"], self._order["gone"], self._is_absent)
+            self._try_the_change()
+            self._write_files()
         except AinicError as error:
-            # A host that has left its cluster has nothing there to clean.
-            if not (isinstance(error, NoNode) or (isinstance(error, ApiError) and error.status == 401)):
-                raise AinicError(f"Cannot clean up on the Node after the agent. {error}") from None
+            raise AinicError(f"{error}. The agent is left as it was") from None
+        with locked(self._root + UPDATE_LOCK):
+            self._systemctl("daemon-reload")
+            if self._must_enable:
+                self._systemctl("enable", SERVICE)
+            if self._must_restart:
+                self._systemctl("restart", SERVICE)
+            yield
+            if self._differs:
+                self._withdraw()
+        if self._must_restart:
+            self._await_start(old_state.get("pid") if isinstance(old_state, dict) else None)
 
-    def _await_start(self) -> None:
+    @contextlib.contextmanager
+    def _removing(self) -> Iterator[None]:
+        """Until its files are gone, a failure puts the agent back to work."""
+        has_unit = os.path.exists(self._root + UNIT_FILE)
+        self._remove_timer()
+        with locked(self._root + UPDATE_LOCK):
+            if has_unit:
+                self._systemctl("disable", SERVICE)
+            try:
+                if self._was_meant_to_run:
+                    self._systemctl("stop", SERVICE)
+                yield
+                self._withdraw()
+                self._write_files()
+            except AinicError:
+                if self._was_enabled:
+                    self._ask("enable")
+                if self._was_meant_to_run:
+                    self._ask("start")
+                raise
+        shutil.rmtree(os.path.dirname(self._root + STATE_FILE), ignore_errors=True)
+        self._systemctl("daemon-reload")
+        # A stop that had to leave a hung nicctl behind counts as a failure.
+        self._ask("reset-failed")
+
+    def _write_files(self) -> None:
+        self._remove_timer()
+        for path, content in self._files.items():
+            update_file(self._root + path, content)
+
+    def _remove_timer(self) -> None:
+        """That of release 1.0.0."""
+        if os.path.exists(self._root + TIMER_FILE):
+            self._systemctl("disable", "--now", f"{NAME}.timer")
+            update_file(self._root + TIMER_FILE, None)
+
+    def _withdraw(self) -> None:
+        """Take off the Node what the old agent put back, and its conditions if no agent is to keep them."""
+        new, gone = self._order["settings"], self._order["gone"]
+        stays = bool(new and new["output"] == "node")
+        node = OwnNode(self._root, self._old)
+        if not self._old_had_node or (stays and not gone) or not node.has_credentials:
+            return
+        with _unless_it_has_left():
+            node.withdraw(self._request["owner"], gone, everything=self._request["state"] == "absent")
+            if not stays:
+                node.replace_conditions(None)
+
+    def _await_start(self, old_pid: object) -> None:
         deadline = time.monotonic() + START_SECONDS
-        while not read_running_agent(self._root) and time.monotonic() < deadline:
-            time.sleep(0.05)
-        if not self._systemctl("is-active", SERVICE, check=False):
-            raise AinicError(f"The agent does not start. See `journalctl -u {NAME}` on the host")
+        while time.monotonic() < deadline and self._ask("is-active") == "active":
+            state = read_running_agent(self._root)
+            if state and state.get("pid") not in (None, old_pid):
+                return
+            time.sleep(POLL_SECONDS)
+        raise AinicError(f"The agent does not start. See `journalctl -u {NAME}` on the host")
 
-    def _systemctl(self, *words: str, check: bool = True) -> bool:
+    def _try_the_change(self) -> None:
+        """Once the new settings are written, nothing remembers the old way to the Node."""
+        old, new = self._old, self._order["settings"]
+        if not (old and new and old["output"] == "node"):
+            return
+        old_way = OwnNode(self._root, old)
+        if new["output"] == "node" and new["kubeconfig"] != old["kubeconfig"]:
+            OwnNode(self._root, new).read()
+        elif new["output"] != "node" and old_way.has_credentials:
+            with _unless_it_has_left():
+                old_way.read()
+
+    def _lasting_python(self) -> str:
+        """Ansible picks a name such as python3.11, which an upgrade of the host would take away."""
+        general = os.path.join(os.path.dirname(sys.executable), "python3")
+        is_usable = os.path.exists(general) and not self._run(general, "-I", "-S", "-c", CAN_RUN_THE_AGENT)[0]
+        return general if is_usable else sys.executable
+
+    def _ask(self, verb: str) -> str:
+        """For a verb whose failure is no error."""
+        return self._run(self._find_systemctl(), verb, SERVICE)[1].strip()
+
+    def _systemctl(self, *words: str) -> None:
+        status, _output, errors = self._run(self._find_systemctl(), *words)
+        if status:
+            raise AinicError(f"`systemctl {' '.join(words)}` failed: {excerpt(errors.strip())}")
+
+    def _find_systemctl(self) -> str:
         program = self._module.get_bin_path("systemctl")
         if not program:
             raise AinicError("The agent needs systemd, and there is no systemctl")
-        status, _output, errors = self._module.run_command([program, *words])
-        if status and check:
-            raise AinicError(f"`systemctl {' '.join(words)}` failed: {excerpt(errors.strip())}")
-        return not status
+        return str(program)
+
+    def _run(self, *command: str) -> tuple[int, str, str]:
+        status, output, errors = self._module.run_command(list(command))
+        return status, output, errors
 
 
-def _quoted(word: str) -> str:
-    return json.dumps(word, ensure_ascii=False).replace("%", "%%")
-
-
-def _unit(root: str, settings: AgentSettings) -> str:
-    arguments = (_quoted(root + path).replace("$", "$$") for path in (PROGRAM_FILE, SETTINGS_FILE))
-    folder = f" {_quoted('-' + os.path.dirname(root + FEATURE_FILE))}" if settings["output"] == "nfd" else ""
-    return UNIT.format(
-        command=f"{_quoted(sys.executable)} -I -S {' '.join(arguments)}", name=NAME, feature_folder=folder
-    )
-
-
-def _program() -> bytes:
-    """Make a zip application of the very module_utils that this module is running on."""
-    entry = "ainic" + loop.__name__[len(MODULE_UTILS) :]
-    sources = {"__main__.py": f"import sys\nfrom {entry} import main\nmain(sys.argv[1])\n"}
-    for name, module in list(sys.modules.items()):
-        if name == MODULE_UTILS or name.startswith(f"{MODULE_UTILS}."):
-            path = "ainic" + name[len(MODULE_UTILS) :].replace(".", "/")
-            if hasattr(module, "__path__"):
-                sources[f"{path}/__init__.py"] = ""
-            else:
-                sources[f"{path}.py"] = inspect.getsource(module)
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as program:
-        for path, source in sorted(sources.items()):
-            # A bare ZipInfo has a fixed date, so that the same code gives the same bytes.
-            program.writestr(zipfile.ZipInfo(path), source)
-    return archive.getvalue()
+@contextlib.contextmanager
+def _unless_it_has_left() -> Iterator[None]:
+    """A host that has left its cluster has nothing there to see to."""
+    try:
+        yield
+    except AinicError as error:
+        if not (isinstance(error, NoNode) or (isinstance(error, ApiError) and error.status == 401)):
+            raise AinicError(f"Cannot clean up on the Node after the agent. {error}") from None

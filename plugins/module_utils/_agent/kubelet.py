@@ -14,11 +14,12 @@ from .._atomic import read_file
 from .._errors import AinicError
 from .._publish.api import ApiError, Reply, tls_context, unnamed_file
 
-# Of kubeadm and Kubespray, of k3s, and of RKE2.
+# Of kubeadm and Kubespray, of k3s, of RKE2, and of OpenShift.
 KUBECONFIGS = (
     "/etc/kubernetes/kubelet.conf",
     "/var/lib/rancher/k3s/agent/kubelet.kubeconfig",
     "/var/lib/rancher/rke2/agent/kubelet.kubeconfig",
+    "/var/lib/kubelet/kubeconfig",
 )
 # A host has no YAML parser. A kubeconfig with one cluster and one user needs none, as each field is there once.
 FIELD = re.compile(
@@ -30,7 +31,11 @@ TIMEOUT_SECONDS = 5
 
 
 def find_kubeconfig(root: str, given: str | None) -> str | None:
-    return next(filter(os.path.exists, [given] if given else [root + path for path in KUBECONFIGS]), None)
+    candidates = [given] if given else [root + path for path in KUBECONFIGS]
+    existing = list(filter(os.path.exists, candidates))
+    # On OpenShift, kubelet.conf holds the kubelet's settings.
+    with_server = (path for path in existing if "server" in _parse(path))
+    return next(with_server, existing[0] if existing else None)
 
 
 class Kubelet:

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import json
 import logging
 import os
 import random
 import time
 
-from .._atomic import make_folder, update_file
+from .._atomic import update_file
 from .._errors import AinicError
 from .._history.recall import Past
 from .._model.facts import NICCTL, SYSFS, Facts, Source
-from .._model.installed import AgentSettings, AgentState, Handover
+from .._model.installed import AgentSettings, AgentState
 from .._model.judging import Assessment, Desired
 from .._publish.briefs import NOTHING_PUBLISHED
+from .._publish.conditions import BLIND
 from .._publish.nfd_file import FileStore, only_measured
 from .._publish.plan import Losses, Plan, State, find_losses, make_plan
 from .._publish.stores import publish
@@ -27,7 +27,7 @@ from .._rules.judge import Writer, judge
 from .._sources.glance import Glance
 from .._sources.installed import HANDOVER_FILE, STATE_FILE, read_json
 from .._sources.machine import read_identity, read_uptime
-from .files import VERSION, as_state
+from .files import VERSION, as_handover, as_state, digest_of
 from .memory import Memory
 from .outputs import OwnNode
 from .watch import BLOCKED, READ_SECONDS, Watch
@@ -35,6 +35,7 @@ from .watch import BLOCKED, READ_SECONDS, Watch
 TICK_SECONDS = 1
 ROUND_SECONDS = 60
 LONGEST_PAUSE_SECONDS = 15
+BLIND_SECONDS = 10
 # A label that is false stays this long, so that a reboot evicts nothing.
 REMOVAL_SECONDS = 120
 
@@ -48,12 +49,12 @@ class HostError(AinicError):
 class Agent:
     def __init__(self, settings: AgentSettings, watch: Watch, store: OwnNode | FileStore) -> None:
         self._settings, self._root = settings, settings["discovery"]["root"].rstrip("/")
+        self._settings_digest = digest_of(settings)
         self._watch, self._store = watch, store
         self._boot_id = read_identity(self._root)["boot_id"]
         # A restart must not pass for a repair, so it goes on from the state of the same boot.
-        earlier = read_json(self._root + STATE_FILE)
-        is_of_this_boot = earlier and earlier["boot_id"] == self._boot_id
-        self._memory = Memory(as_state(earlier, settings) if is_of_this_boot else None)
+        earlier = as_state(read_json(self._root + STATE_FILE), settings)
+        self._memory = Memory(earlier if earlier["boot_id"] == self._boot_id else None)
         self._facts: Facts | None = None
         self._assessment: Assessment | None = None
         self._false_since: dict[str, float] = {}
@@ -62,29 +63,46 @@ class Agent:
         self._must_read = True
         # At a time of its own, so that a fleet that started together does not ask together.
         self._next_round = read_uptime(self._root) + random.uniform(0, ROUND_SECONDS)
+        self._last_sight = read_uptime(self._root)
         self._pause, self._retry_at = 0.0, 0.0
         self._errors: dict[str, str | None] = {}
         self._saved: AgentState | None = None
 
-    def run(self) -> None:
-        while True:
-            started = time.monotonic()
-            self.tick()
-            self._watch.has_reply.wait(started + TICK_SECONDS - time.monotonic())
+    @property
+    def can_publish(self) -> bool:
+        return not self._errors.get("output")
+
+    def tick_and_wait(self) -> None:
+        started = time.monotonic()
+        self.tick()
+        self._watch.has_reply.wait(started + TICK_SECONDS - time.monotonic())
 
     def tick(self) -> None:
         now = read_uptime(self._root)
-        if now >= self._next_round:
+        is_new_round = now >= self._next_round
+        if is_new_round:
             self._next_round += ROUND_SECONDS * (1 + (now - self._next_round) // ROUND_SECONDS)
             self._must_read = True
             self._watch.refresh()
         self._take_handover()
-        with contextlib.suppress(HostError):
+        try:
             if not self._is_at_rest():
                 plan = self._plan_for(self._store.state)
                 if time.monotonic() >= self._retry_at:
                     self._publish_or_pause(None if self._must_read else plan)
+            self._last_sight = now
+        except HostError:
+            # A device that comes or goes can spoil a reading or two.
+            if is_new_round and now - self._last_sight >= BLIND_SECONDS:
+                self._tell_of_blindness()
         self._save_state()
+
+    def _tell_of_blindness(self) -> None:
+        if isinstance(self._store, OwnNode):
+            try:
+                self._store.replace_conditions(BLIND)
+            except AinicError as error:
+                self._report("output", error)
 
     def _is_at_rest(self) -> bool:
         """With the same facts and nothing that waits for its time, the judge would only say the same again."""
@@ -97,7 +115,7 @@ class Agent:
     def _take_handover(self) -> None:
         """Not before the first look at the stored history, which would replace what is handed over."""
         path = self._root + HANDOVER_FILE
-        handover: Handover | None = read_json(path) if self._store.state else None
+        handover = as_handover(read_json(path)) if self._store.state else None
         if handover:
             self._memory.take(handover)
             self._must_read = True
@@ -144,6 +162,7 @@ class Agent:
             self._retry_at = 0
         self._is_waiting = bool(judgement.history.faults or writer.recent.moving)
         self._assessment = judgement.assessment
+        self._watch.focus(judgement.assessment["fabric_cards"])
         # Before any write, so that a crash cannot forget a fault that the Node already shows.
         self._save_state(touch=False)
 
@@ -206,12 +225,15 @@ class Agent:
         labels = self._assessment["labels"] if self._assessment else {}
         state: AgentState = {
             "version": VERSION,
+            "pid": os.getpid(),
+            "settings_digest": self._settings_digest,
             "boot_id": self._boot_id,
             "history": self._memory.history,
             "stored_history": self._memory.stored,
             "sources": self._sources(),
             "labels": {key: labels[key] for key in labels if key not in self._settings["policy"]["node_labels"]},
             "error": self._errors.get("host") or self._errors.get("output") or self._errors.get("history"),
+            "can_publish": self.can_publish,
             "nicctl_error": self._errors.get("nicctl"),
             "drops": self._memory.drops.times,
         }
@@ -227,16 +249,3 @@ class Agent:
         else:
             self._saved = state
             self._report("state", None)
-
-
-def main(settings_path: str) -> None:
-    logging.basicConfig(format="%(message)s", level=logging.INFO)
-    settings: AgentSettings = read_json(settings_path)
-    root = settings["discovery"]["root"].rstrip("/")
-    folder = os.path.dirname(root + STATE_FILE)
-    make_folder(folder)
-    fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)
-    store: OwnNode | FileStore = OwnNode(settings)
-    if settings["output"] == "nfd":
-        store = FileStore(root, settings["owner"], read_identity(root)["boot_id"])
-    Agent(settings, Watch(settings["discovery"]), store).run()

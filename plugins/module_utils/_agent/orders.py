@@ -10,7 +10,7 @@ from .._history.records import History
 from .._history.storing import format_history, parse_history, readable_history
 from .._model.installed import AgentSettings, Handover, Installed
 from .._model.judging import Policy
-from .._model.requests import AgentOrder, Brief
+from .._model.requests import AgentOrder, Brief, ConditionsFate
 from .._publish.briefs import shares_place_with_agent
 from .._rules.catalog import CATALOG
 from .._rules.class_keys import LABEL_PREFIX
@@ -20,7 +20,7 @@ from .._rules.entries import key_pattern
 from .._rules.expectations import stating
 from .._rules.faults import key_of
 from .._sources.installed import DEFAULT_OWNER
-from .files import VERSION
+from .files import VERSION, digest_of
 
 
 def refuse_older_agent(installed: Installed, owner: str) -> None:
@@ -35,10 +35,14 @@ def refuse_older_agent(installed: Installed, owner: str) -> None:
 def agent_order(settings: AgentSettings, installed: Installed, wanted: bool | None) -> AgentOrder | None:
     """None if the run has no business with an agent. `wanted` is ainic_agent."""
     old = installed["agent"]
-    has_timer = installed["timer"] and settings["owner"] == DEFAULT_OWNER
-    if (old and old["owner"] != settings["owner"]) or not (wanted or old or has_timer):
+    is_default_owner = settings["owner"] == DEFAULT_OWNER
+    has_timer = installed["timer"] and is_default_owner
+    # Damaged settings name no owner.
+    claims_files = installed["agent_has_files"] and (wanted is not None or is_default_owner)
+    is_ours = old["owner"] == settings["owner"] if old else bool(wanted or has_timer or claims_files)
+    if not is_ours:
         return None
-    if wanted is None:
+    if wanted is None and (old or has_timer):
         # It stays what it is, but gets the run's rules, or each would undo the other.
         settings = {**settings, "output": old["output"] if old else "nfd"}
         settings["kubeconfig"] = settings["kubeconfig"] or (old["kubeconfig"] if old else None)
@@ -49,9 +53,23 @@ def agent_stays(order: AgentOrder | None, installed: Installed) -> bool:
     return bool(order["settings"] if order else installed["agent"])
 
 
+def fate_of_conditions(order: AgentOrder | None, installed: Installed) -> ConditionsFate:
+    """A run sees to the conditions of an agent that cannot."""
+    state = installed["agent_state"]
+    if not installed["agent_has_files"] or (state and state["can_publish"]):
+        return "left"
+    settings = order["settings"] if order else installed["agent"]
+    # Damaged settings that stay may be those of an agent that patches its Node.
+    keeps_node = settings["output"] == "node" if settings else not order
+    return "unknown" if keeps_node else "removed"
+
+
 def is_carried_out(order: AgentOrder, installed: Installed) -> bool:
     state = installed["agent_state"]
-    is_well = installed["agent_is_whole"] and state is not None and not state["error"]
+    # Only the host can tell an agent that hangs from one that was stopped.
+    if not (state and installed["agent"]) or state["settings_digest"] != digest_of(installed["agent"]):
+        return False
+    is_well = installed["agent_is_whole"] and not state["error"]
     return order["settings"] == installed["agent"] and not installed["timer"] and (is_well or not order["start"])
 
 

@@ -19,6 +19,7 @@ class Watch:
         self._options = options
         self._bus: Bus | None = None
         self._probes: Probes
+        self._fabric: set[str] | None = None
         self._seen: tuple[Glance, int] | None = None
         # Questions are numbered, so that a reply can be told from one that was already under way.
         self._asked = self._needed = 0
@@ -37,6 +38,12 @@ class Watch:
         """Read and ask all anew, the next time."""
         self._bus = None
 
+    def focus(self, fabric: list[str]) -> None:
+        """Glance only at these cards. The others are read with each refresh."""
+        self._fabric = set(fabric)
+        if self._fabric != self._probes.cards:
+            self.refresh()
+
     def forget_replies(self) -> None:
         """Until a new question is answered, the facts are those of a host whose cards have not been asked."""
         self._needed = self._asked + 1
@@ -51,8 +58,8 @@ class Watch:
             if not (self._bus and self._seen and self._probes.glance() == self._seen[0]):
                 self._bus = self._seen = None
                 bus = scan_bus(self._options)
-                self._probes = Probes(bus)
-                seen = self._probes.glance()
+                self._probes = Probes(bus, self._fabric)
+                seen = self._probes.first
                 self._facts = read_facts(bus, replies)
                 # A device that came or went during the scan needs another.
                 is_whole = seen.devices == [function.address for function in bus.functions]

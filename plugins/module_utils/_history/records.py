@@ -1,6 +1,6 @@
 """A host's history. Each record is stored as a JSON array, so a new field goes at the end and has a default."""
 
-# decoding.py evaluates these annotations, and Python 3.9 cannot evaluate `X | None`.
+# _decoding.py evaluates these annotations, and Python 3.9 cannot evaluate `X | None`.
 # ruff: noqa: UP045
 
 from __future__ import annotations

@@ -6,11 +6,11 @@ import contextlib
 import functools
 import json
 
+from .._decoding import decoder_for
 from .._errors import AinicError, BatchError
 from .._model.facts import NICCTL, SYSFS
 from .._rules.class_syntax import parse_classes
 from .._rules.faults import FAULTS
-from .decoding import decoder_for
 from .records import Episode, History, Stamp
 
 VERSION = 1

@@ -1,8 +1,11 @@
 """What a host has. None stands for unknown, and "" for absent."""
 
+# _decoding.py evaluates some of these annotations, and Python 3.9 cannot evaluate `X | None`.
+# ruff: noqa: UP045
+
 from __future__ import annotations
 
-from typing import Literal, TypedDict
+from typing import Literal, Optional, TypedDict
 
 # A card that is bound to one of these is lent to a guest.
 PASSTHROUGH_DRIVERS = ("vfio-pci", "pci-stub")
@@ -157,6 +160,6 @@ class Facts(TypedDict):
 
 class DiscoveryOptions(TypedDict):
     root: str
-    nicctl_path: str | None
+    nicctl_path: Optional[str]
     nicctl_timeout: float
     subsystem_ids: dict[str, object]

@@ -1,8 +1,11 @@
 """What is kept on a host: the agent's files and NFD's."""
 
+# _decoding.py evaluates some of these annotations, and Python 3.9 cannot evaluate `X | None`.
+# ruff: noqa: UP045
+
 from __future__ import annotations
 
-from typing import Literal, TypedDict
+from typing import Literal, Optional, TypedDict
 
 from .facts import DiscoveryOptions, Source
 from .judging import Policy
@@ -17,7 +20,7 @@ class AgentSettings(TypedDict):
     discovery: DiscoveryOptions
     policy: Policy
     # By default, the kubelet's.
-    kubeconfig: str | None
+    kubeconfig: Optional[str]
     # For credentials that do not name their Node.
     node_names: list[str]
     # Tells the controller whether the program is its own.
@@ -26,16 +29,20 @@ class AgentSettings(TypedDict):
 
 class AgentState(TypedDict):
     version: int
-    boot_id: str | None
+    pid: Optional[int]
+    # Of those that it runs on. A run that was cut short may have left newer ones in their file.
+    settings_digest: str
+    boot_id: Optional[str]
     # The agent's copy of the history, and the one that it last saw where it publishes: None until it has looked.
     history: str
-    stored_history: str | None
+    stored_history: Optional[str]
     # The sources that it can read.
     sources: list[Source]
     labels: dict[str, str]
     # What keeps it from reading the host or from publishing.
-    error: str | None
-    nicctl_error: str | None
+    error: Optional[str]
+    can_publish: bool
+    nicctl_error: Optional[str]
     # When each interface last lost its link, in seconds since boot.
     drops: dict[str, list[float]]
 
@@ -47,10 +54,12 @@ class Installed(TypedDict):
     nfd_files: dict[str, str]
     # That of release 1.0.0.
     timer: bool
+    # None also if its settings are missing or damaged.
     agent: AgentSettings | None
+    agent_has_files: bool
     # Its files are there, and it starts at boot.
     agent_is_whole: bool
-    # None unless it is running.
+    # None unless it is running, and does not hang.
     agent_state: AgentState | None
 
 
@@ -60,6 +69,6 @@ class Handover(TypedDict):
     owner: str
     accepts_hardware: bool
     # The run's history as text. None if the agent finds it where it publishes.
-    history: str | None
+    history: Optional[str]
     # The keys of the agent's faults that the run has seen mended.
-    ended: list[list[str | None]]
+    ended: list[list[Optional[str]]]

@@ -1,8 +1,11 @@
 """What the judge is told to go by, and what it makes of a host."""
 
+# _decoding.py evaluates some of these annotations, and Python 3.9 cannot evaluate `X | None`.
+# ruff: noqa: UP045
+
 from __future__ import annotations
 
-from typing import TypedDict
+from typing import Optional, TypedDict
 
 from .facts import Neighbour
 
@@ -41,13 +44,13 @@ class Policy(TypedDict):
     """The settings that turn facts into labels."""
 
     domain: str
-    properties: list[str] | None
+    properties: Optional[list[str]]
     classes: dict[str, list[Requirement]]
     node_labels: dict[str, str]
     # PCI IDs and addresses. By default, the fabric is worked out.
-    fabric: list[str] | None
-    expected_count: int | None
-    expected_links: int | None
+    fabric: Optional[list[str]]
+    expected_count: Optional[int]
+    expected_links: Optional[int]
     ignored_faults: list[str]
 
 

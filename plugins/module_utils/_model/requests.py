@@ -37,11 +37,16 @@ class Request(TypedDict):
     manage_taints: bool
 
 
+# What a run does about the agent's conditions on a Node. If they are `refused`, the host fails for having any.
+ConditionsFate = Literal["left", "unknown", "removed", "refused"]
+
+
 class NodeRequest(Request):
     # Its `names` are the Node names to try, in order.
     identity: Identity
     # Nothing shows which machine this is, so another host must show that it is the right cluster.
     needs_witness: bool
+    conditions: ConditionsFate
 
 
 # `kept` and `pinned` leave the old ones in force. After `pinned`, only a yes lets the stated ones in.

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
-import fcntl
 import os
-from collections.abc import Iterator
 
-from .._atomic import make_folder, update_file
+from .._atomic import locked, update_file
 from .._errors import AinicError
 from .._model.judging import Desired
 from .._sources.installed import nfd_path, read_nfd_files
@@ -72,7 +69,8 @@ class FileStore:
         contents = {self._owner: format_nfd_file(own, self._owner)}
         if not self._really:
             return
-        with _locked(os.path.dirname(nfd_path(self._root, self._owner))):
+        # So that a run and the agent do not write between the other's last look and its write.
+        with locked(os.path.dirname(nfd_path(self._root, self._owner))):
             if self._stored() != self.state:
                 raise Conflict("the feature file")
             # Each file has the history, so that it stays whichever owner goes.
@@ -85,15 +83,3 @@ class FileStore:
 
     def _stored(self) -> State:
         return parse_nfd_files(read_nfd_files(self._root), self._owner)._replace(boot_id=self._boot_id)
-
-
-@contextlib.contextmanager
-def _locked(folder: str) -> Iterator[None]:
-    """Keep a run and the agent from writing between the other's last look and its write."""
-    make_folder(folder)
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)

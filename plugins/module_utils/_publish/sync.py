@@ -5,13 +5,14 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from .._errors import AinicError, first_few
 from .._model.requests import ClusterJob, ClusterResult, NodeRequest, NodeResult
 from .api import PARALLEL_REQUESTS, Api
 from .batch import Case, choose_leaf_groups, has_new_switches, plan_batch
+from .conditions import STOPPED, replacing_all
 from .drafts import assess_alone
 from .matching import Ids, Node, NodeIndex, difference, is_witness
 from .nodes import NODES, NodeStore, first_named
@@ -29,6 +30,11 @@ NO_WITNESS = (
     "The host does not answer, and no other host of the run shows that this is its cluster. "
     "To go by the name alone, set ainic_node_name"
 )
+AGENT_STAYS = (
+    "The host does not answer, so its agent stays, and will put the discovered labels back. "
+    "Run again when it answers, or delete its Node if it is gone for good"
+)
+SPOKEN_FOR = {"unknown": STOPPED, "removed": None}
 
 
 @dataclass
@@ -39,6 +45,8 @@ class Match:
     node: Node | None = None
     case: Case | None = None
     error: str | None = None
+    conditions_change: bool = False
+    notes: list[str] = field(default_factory=list)
 
 
 def empty_result(error: str | None = None) -> ClusterResult:
@@ -98,6 +106,8 @@ def sync(api: Api, job: ClusterJob, result: ClusterResult) -> None:
     if job["mode"] == "write":
         changing = [match for match, _node, case in opened if case.plan.writes]
         _in_parallel(lambda match: _write(api, match), changing)
+    of_silent_agents = [match for match, _node, _case in opened if match.request["conditions"] in SPOKEN_FOR]
+    _in_parallel(lambda match: _speak_for_agent(api, match, job["mode"] == "write"), of_silent_agents)
     result["results"] = {match.request["host"]: _result(match) for match in matches}
 
 
@@ -169,9 +179,26 @@ def _write(api: Api, match: Match) -> None:
             match.case.fail(error)
 
 
+def _speak_for_agent(api: Api, match: Match, write: bool) -> None:
+    """One that has died or cannot reach its Node would leave its conditions True."""
+    if not match.node:
+        return
+    changes = replacing_all(match.node.conditions, SPOKEN_FOR[match.request["conditions"]])
+    try:
+        if changes and write:
+            api.patch_status(f"{NODES}/{match.node.name}", {"status": {"conditions": changes}})
+        match.conditions_change = bool(changes)
+    except AinicError as error:
+        match.notes.append(f"The conditions of the agent, which is not working, stay as they are. {error}")
+
+
 def _result(match: Match) -> NodeResult:
     name = match.node.name if match.node else None
     result = match.case.result(name) if match.case else unplanned_result(name, match.error)
     if match.node:
         result["notes"] += unmanaged_notes(match.request, match.node.taints)
+        result["notes"] += match.notes
+        result["changed"] |= match.conditions_change
+        if match.request["conditions"] == "refused" and match.node.conditions:
+            result["error"] = result["error"] or AGENT_STAYS
     return result

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import NamedTuple
 
@@ -27,57 +28,83 @@ class Glance(NamedTuple):
 class Probes:
     """Which files to look at is worked out once for each scan of the bus."""
 
-    def __init__(self, bus: Bus) -> None:
+    def __init__(self, bus: Bus, fabric: Collection[str] | None = None) -> None:
+        """`fabric` has the addresses of the cards to watch. Until those are known, all RDMA NICs are."""
         self._root = bus.root
         self._probes: list[Probe] = []
-        self._jacks: dict[str, Jack] = {}
+        self._counters: dict[str, Callable[[], int | None]] = {}
         self._watched_links: set[str] = set()
-        for board in bus.nics:
+        # Each value is noted as its probe is made, so that an interface that is renamed meanwhile is a change.
+        self.first = Glance(self._list_devices(), [], {})
+        boards = bus.nics if fabric is None else [b for b in bus.nics + bus.plain_nics if b.top.address in fabric]
+        self.cards = {board.top.address for board in boards}
+        for board in boards:
             self._add_device(board.top.path, ("current_link_width", "current_link_speed"))
             for function in board.network_functions:
                 self._add_function(function)
-        # One of these may turn out to be an RDMA NIC when its driver is back.
-        for function in (function for board in bus.plain_nics for function in board.network_functions):
-            self._probes += [partial(read_driver, function), partial(list_folder, f"{function.path}/infiniband")]
         for gpu in bus.gpus or []:
             # Not its speed, which an idle GPU lowers.
             self._add_device(gpu.function.path, ("current_link_width",))
-            self._probes.append(partial(read_driver, gpu.function))
+            self._add(partial(read_driver, gpu.function))
 
     def glance(self) -> Glance:
         return Glance(
-            list_folder(f"{self._root}/sys/bus/pci/devices"),
+            self._list_devices(),
             [probe() for probe in self._probes],
-            {name: jack.drops() for name, jack in self._jacks.items()},
+            {name: counter() for name, counter in self._counters.items()},
         )
+
+    def _list_devices(self) -> list[str] | None:
+        return list_folder(f"{self._root}/sys/bus/pci/devices")
+
+    def _add(self, probe: Probe) -> None:
+        """One that fails is left out until the next scan, as each such read may log a kernel error."""
+        value = probe()
+        if value is not None:
+            self._probes.append(probe)
+            self.first.values.append(value)
 
     def _add_device(self, path: str, names: tuple[str, ...]) -> None:
         files = [f"{end}/{name}" for end in lower_ends(path) for name in names]
         # Several devices may share a switch.
         files = [file for file in files if file not in self._watched_links]
-        self._watched_links.update(files)
-        self._probes.append(partial(_look_at_device, path, files))
+        readable = [] if is_asleep(path) else [file for file in files if read_text(file) is not None]
+        self._watched_links.update(readable)
+        self._add(partial(_look_at_device, path, readable))
 
     def _add_function(self, function: Function) -> None:
-        self._probes.append(partial(read_driver, function))
+        self._add(partial(read_driver, function))
         for folder in ("net", "infiniband", "infiniband_verbs"):
-            self._probes.append(partial(list_folder, f"{function.path}/{folder}"))
+            self._add(partial(_look_into, f"{function.path}/{folder}"))
         for jack in find_jacks(function) or []:
-            self._probes.append(jack.link_up)
+            self._add(jack.link_up)
             if jack.name:
-                self._jacks[jack.name] = jack
+                drops = self.first.drops[jack.name] = jack.drops()
+                self._counters[jack.name] = _no_counter if drops is None else jack.drops
             if jack.interface:
-                self._probes.append(partial(read_text, f"{jack.interface}/mtu"))
-                if not jack.has_carrier():
-                    self._probes.append(jack.is_switched_off)
-                elif function.vendor == PENSANDO:
-                    self._probes.append(jack.is_detached)
-                if jack.rdma_port:
-                    gid = routable_gid(self._root, jack.rdma_port, str(jack.name)) or next_gid(jack.rdma_port)
-                    self._probes.append(partial(read_text, gid))
+                self._add_interface(function, jack)
+
+    def _add_interface(self, function: Function, jack: Jack) -> None:
+        self._add(partial(read_text, f"{jack.interface}/mtu"))
+        if not jack.has_carrier():
+            self._add(jack.is_switched_off)
+        elif function.vendor == PENSANDO:
+            self._add(jack.is_detached)
+        if jack.rdma_port:
+            gid = routable_gid(self._root, jack.rdma_port, str(jack.name)) or next_gid(jack.rdma_port)
+            self._add(partial(read_text, gid))
+
+
+def _look_into(folder: str) -> object:
+    """A pod leaves an empty folder, and a crash none."""
+    return list_folder(folder) or os.path.isdir(folder)
+
+
+def _no_counter() -> None:
+    return None
 
 
 def _look_at_device(path: str, link_files: list[str]) -> object:
     if is_asleep(path):
-        return None
+        return "asleep"
     return reads_all_ones(path, is_awake=True), [read_text(file) for file in link_files]

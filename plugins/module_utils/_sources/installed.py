@@ -8,11 +8,11 @@ import json
 import os
 import re
 import time
-from typing import Any
+from typing import Any, cast
 
 from .._atomic import read_file
 from .._model.installed import AgentState, Installed
-from .files import list_folder
+from .files import list_folder, read_text
 
 DEFAULT_OWNER = "default"
 # It ends up in an annotation's name, which may have 63 characters, and in a file's.
@@ -23,11 +23,13 @@ PROGRAM_FILE = f"/etc/{NAME}.pyz"
 SETTINGS_FILE = f"/etc/{NAME}.json"
 STATE_FILE = f"/run/{NAME}/state.json"
 HANDOVER_FILE = f"/run/{NAME}/handover.json"
+# A run locks this folder while it replaces the agent. The new one waits for that.
+UPDATE_LOCK = f"/run/{NAME}/update"
 UNIT_FILE = f"/etc/systemd/system/{NAME}.service"
 ENABLED_LINK = f"/etc/systemd/system/multi-user.target.wants/{NAME}.service"
 TIMER_FILE = f"/etc/systemd/system/{NAME}.timer"
 # The agent touches its state every second, unless it waits for a device or the API server.
-SILENT_SECONDS = 45
+SILENT_SECONDS = 20
 
 
 def owner_suffix(owner: str) -> str:
@@ -63,21 +65,36 @@ def read_installed(root: str) -> Installed:
         "nfd_files": read_nfd_files(root),
         "timer": os.path.exists(root + TIMER_FILE),
         "agent": read_json(root + SETTINGS_FILE),
+        "agent_has_files": any(os.path.exists(root + path) for path in (PROGRAM_FILE, UNIT_FILE, SETTINGS_FILE)),
         "agent_is_whole": all(os.path.exists(root + path) for path in (PROGRAM_FILE, UNIT_FILE, ENABLED_LINK)),
         "agent_state": read_running_agent(root),
     }
 
 
 def read_running_agent(root: str) -> AgentState | None:
-    """The agent holds a lock on the folder of its state for as long as it lives."""
+    """None if it has ended or hangs."""
     path = root + STATE_FILE
     with contextlib.suppress(OSError):
         is_fresh = time.time() - os.path.getmtime(path) < SILENT_SECONDS
-        folder = os.open(os.path.dirname(path), os.O_RDONLY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return read_json(path) if is_fresh else None
-        finally:
-            os.close(folder)
+        # The agent holds this lock for as long as it lives.
+        state = read_json(path) if is_fresh and is_locked(os.path.dirname(path)) else None
+        if isinstance(state, dict) and not _is_frozen(state.get("pid")):
+            return cast(AgentState, state)
     return None
+
+
+def is_locked(path: str) -> bool:
+    with contextlib.suppress(FileNotFoundError):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        finally:
+            os.close(descriptor)
+    return False
+
+
+def _is_frozen(pid: object) -> bool:
+    """As by SIGSTOP."""
+    return isinstance(pid, int) and "\nState:\tT" in (read_text(f"/proc/{pid}/status") or "")

@@ -275,3 +275,15 @@ def test_a_pause_within_a_reading_does_not_shorten_the_quiet_minute(running):
     assert running.writes == ["no-driver"]
     running.wait(1, step=1)
     assert running.writes == ["no-driver", "ok"]
+
+
+def test_an_agent_that_is_being_removed_does_not_bring_back_the_fault_that_the_run_ended(running):
+    break_and_mend(running, no_driver=True)
+    running.pass_time(1)
+    steps = running.start_run(RULES, agent=False)
+    next(steps)
+    running.agent._must_read = True
+    running.tick()
+    (result,) = steps
+    # The last write is the agent's, of its condition.
+    assert (result["assessment"]["health"], running.writes) == ("ok", ["no-driver", "ok", "ok"])

@@ -1,11 +1,11 @@
-"""Turn JSON back into typed records. Anyone who may edit a Node can edit its history, so every value is checked."""
+"""Turn JSON back into typed records. A Node's history and a host's files can be edited, so every value is checked."""
 
 from __future__ import annotations
 
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 # Raises ValueError or TypeError for a value of another shape.
 Decoder = Callable[[Any], Any]
@@ -24,6 +24,10 @@ def decoder_for(kind: Any) -> Decoder:
     if origin is dict:
         item = decoder_for(arguments[1])
         return lambda value: {key: item(entry) for key, entry in _checked(dict, value).items()}
+    if origin is Literal:
+        return lambda value: arguments[arguments.index(value)]
+    if kind is object:
+        return lambda value: value
     if kind is float:
         return _number
     if kind in (str, int, bool):
