@@ -3,7 +3,7 @@ PYTHON ?= python3
 CONTROLLER ?= newest
 BIN = .lab/$(CONTROLLER)/bin
 NEWEST = .lab/newest/bin
-PYTHON_VERSION ?= 3.11
+PYTHON_VERSION ?= 3.15
 PLATFORM ?= manylinux_2_28_x86_64
 
 .PHONY: test test-matrix test-root test-machine lint sanity demo bench bundle docs

@@ -30,17 +30,17 @@ CONDA_PACKAGES = {
     ],
     "browser": ["firefox", "geckodriver", "gtk3", "alsa-lib", "dbus", "xorg-libxtst", "nss"],
     "oldest": ["python 3.11.*", "pip"],
-    "newest": ["python 3.14.*", "pip"],
+    "newest": ["python 3.15.*", "pip"],
 }
 
 # conda-forge does not have these.
 DEBIAN_PACKAGES = ["sudo", "systemd", "libsystemd-shared"]
 
-TEST_PACKAGES = ["pytest~=9.0", "pytest-xdist~=3.8", "hypothesis~=6.140"]
-LINT_PACKAGES = ["ruff~=0.17.0", "mypy~=2.0", "types-PyYAML", "ansible-lint~=26.11.0"]
+TEST_PACKAGES = ["pytest~=9.2", "pytest-xdist~=3.9", "hypothesis~=6.179"]
+LINT_PACKAGES = ["ruff~=0.17.0", "mypy~=2.5", "types-PyYAML", "ansible-lint~=27.1.0"]
 PIP_PACKAGES = {
     "oldest": ["ansible-core~=2.18.0", "kubernetes==28.1.0", "PySocks", *TEST_PACKAGES],
-    # With a later cryptography, ansible-core warns about its own use of DSA.
+    # With a later cryptography, every command of ansible-core warns about its own use of DSA.
     "newest": [
         "ansible-core~=2.22.0",
         "cryptography<51",
@@ -52,7 +52,7 @@ PIP_PACKAGES = {
 }
 
 # These releases of the `ansible` package hold kubernetes.core 5.4.1 and 6.6.0.
-ANSIBLE_RELEASE = {"oldest": "11.13.0", "newest": "15.0.0"}
+ANSIBLE_RELEASE = {"oldest": "11.13.0", "newest": "15.1.0"}
 
 
 async def install_conda_packages(prefix: Path, specs: list[str]) -> None:
