@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from plugins.module_utils._sources.installed import read_installed
-from tests.lab.controller import AUDIT
+from tests.lab.controller import AUDIT, STATUS
 from tests.lab.fleets import railed
 from tests.lab.hosts import Host, cards
 from tests.lab.lab import start_lab
@@ -160,8 +160,12 @@ def one_size(lab: Any, size: int, rounds: int) -> None:
     )
     verbs = Counter(request["verb"] for request in lab.cluster.new_requests())
     print(f"  {size} hosts; requests in {rounds} runs with nothing to change: {dict(verbs)}")
-    show({**timings, "first run": [first], "audit": [timed(controller, playbook=AUDIT)]})
-    print(f"    nothing to change:\n{profile(timings['nothing to change'][-1])}")
+    timings["first run"] = [first]
+    timings["audit"] = [timed(controller, playbook=AUDIT)]
+    timings["fleet_status"] = [timed(controller, playbook=STATUS)]
+    show(timings)
+    for name in ("nothing to change", "fleet_status"):
+        print(f"    {name}:\n{profile(timings[name][-1])}")
     if size == max(SIZES):
         one = ("--limit", "node7")
         timings = interleaved(

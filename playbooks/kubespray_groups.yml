@@ -1,5 +1,5 @@
 ---
-- name: Build Kubespray's run-time groups, so that their group_vars load
+- name: Load the variables of Kubespray's groups
   hosts: "{{ groups | nicfleet.ainic.cluster_groups }}"
   gather_facts: false
   strategy: linear

@@ -5,11 +5,9 @@ from __future__ import annotations
 import json
 
 from ..module_utils._errors import AinicError
-from ..module_utils._publish.credentials import reaches_fallback
 from ..plugin_utils._ansible import NOT_FROM_THE_START, HiddenStep, Untyped
-from ..plugin_utils._credentials import CONTROLLER, cluster_identity
-from ..plugin_utils._kubespray import control_plane
-from ..plugin_utils._records import Cluster, ClusterGroup, HostReport, as_text, failure, line_of
+from ..plugin_utils._grouping import NO_CLUSTERS, clusters_to_ask
+from ..plugin_utils._records import HostReport, failure, line_of
 
 
 class ActionModule(HiddenStep):
@@ -24,33 +22,22 @@ class ActionModule(HiddenStep):
         reports, earlier_results = self.collect(readings)
         mistakes = [report for report in reports.values() if report["status"] == "failed" and report["kind"] == "batch"]
         if mistakes:
-            reports = dict.fromkeys(reports, failure(f"Stopped before writing: {mistakes[0]['error']}"))
+            stopped: HostReport = {**failure(f"Stopped before writing: {mistakes[0]['error']}"), "kind": "batch"}
+            reports = dict.fromkeys(reports, stopped)
 
-        identities: dict[str, str] = {}
-        groups: dict[str, ClusterGroup] = {}
-        for host, report in reports.items():
-            if report["target"]:
-                cluster = report["target"]["cluster"]
-                if repr(cluster) not in identities:
-                    identities[repr(cluster)] = cluster_identity(self, cluster)
-                key = identities[repr(cluster)]
-                groups.setdefault(key, {"key": key, "cluster": cluster, "hosts": []})["hosts"].append(host)
-
-        self.adopt_environment()
-        dead = {
+        clusters = {host: report["target"]["cluster"] for host, report in reports.items() if report["target"]}
+        unreachable = {
             host for host, report in reports.items() if report["status"] == "failed" and report["kind"] == "unreachable"
         }
-        wanted = any(needs_admin_conf(group["cluster"]) for group in groups.values())
         return {
             "is_audit": "audit" in jobs,
             "reports": json.dumps(reports),
             "earlier_results": json.dumps(earlier_results),
-            "clusters": [{"api_host": g["cluster"]["api_host"], "group": as_text(g)} for g in groups.values()],
-            "control_plane": [host for host in control_plane(self.variables["groups"]) if wanted and host not in dead],
+            **clusters_to_ask(self, clusters, unreachable),
         }
 
     def after_error(self, message: str) -> Untyped:
-        return {"error": message, "clusters": [], "control_plane": []}
+        return {"error": message, **NO_CLUSTERS}
 
     def collect(self, readings: dict[str, Untyped]) -> tuple[dict[str, HostReport], dict[str, object]]:
         """Return the reports, and the ainic_result that each other host has from an earlier call."""
@@ -63,7 +50,3 @@ class ActionModule(HiddenStep):
             elif "ainic_outcomes" in self.registered(host):
                 earlier_results[host] = line_of(self.registered(host)["ainic_outcomes"]["by_host"], host)
         return reports, earlier_results
-
-
-def needs_admin_conf(cluster: Cluster) -> bool:
-    return not cluster["artifacts"] and reaches_fallback(bool(cluster["kubeconfig"]), cluster["api_host"] == CONTROLLER)

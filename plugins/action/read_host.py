@@ -23,14 +23,17 @@ from ..module_utils._rules.expectations import parse_fabric, parse_ignored_fault
 from ..module_utils._rules.node_labels import MAIN_VARIABLE, merge_layers
 from ..module_utils._sources.discovery import discovery_options
 from ..module_utils._sources.installed import nfd_path
-from ..plugin_utils._ansible import Step, Unreachable, Untyped
+from ..module_utils._sources.pci import known_models
+from ..plugin_utils._ansible import HostFailure, Step, Unreachable, Untyped
 from ..plugin_utils._code import CODE_DIGEST
 from ..plugin_utils._credentials import cluster_of
 from ..plugin_utils._host_work import agent_problem
+from ..plugin_utils._known_faults import KnownFault, parse_known_faults
 from ..plugin_utils._kubespray import missing_groups
-from ..plugin_utils._records import HostReport, HostWork, Read, Target, as_text, failure
-from ..plugin_utils._report.findings import parse_expected_firmware
+from ..plugin_utils._records import Evidence, Failed, HostReport, HostWork, Read, Target, as_text, failure
+from ..plugin_utils._report.findings import HOST_KINDS, parse_expected_firmware
 from ..plugin_utils._settings import Settings, Variables
+from ..plugin_utils._typos import meaningless_variables
 
 NO_IDENTITY: Identity = {"names": [], "system_uuid": None, "machine_id": None, "boot_id": None}
 CANNOT_REMOVE = "Kubespray cannot remove labels. Use ainic_output: kubernetes for ainic_state: absent"
@@ -51,6 +54,7 @@ class ActionModule(Step):
         self.inventory = Variables(self)
         target: Target | None = None
         self.class_names: list[str] | None = None
+        self.known_faults: list[KnownFault] = []
         report: HostReport
         try:
             if not self.inventory.settings("ainic_enabled")["enabled"]:
@@ -59,8 +63,14 @@ class ActionModule(Step):
             target = self.target(NO_IDENTITY) if self.audit else None
             report = self.label() if self.audit or self.settings["state"] == "present" else self.remove()
         except AinicError as error:
-            report = failure(error, target, self.class_names)
+            report = self.failure(error, target)
         return {**self.result, "report": json.dumps(report)}
+
+    def failure(self, error: AinicError, target: Target | None) -> Failed:
+        report = failure(error)
+        if report["kind"] == "error" and not isinstance(error, HostFailure):
+            report["kind"] = "inventory"
+        return {**report, "target": target, "class_names": self.class_names, "known_faults": self.known_faults}
 
     def checked_settings(self) -> Settings:
         unloaded = missing_groups(self.variables["group_names"])
@@ -75,6 +85,7 @@ class ActionModule(Step):
         check_domain(settings["label_domain"])
         check_owner(settings["owner"])
         select_properties(settings["properties"])
+        known_models(settings["subsystem_ids"])
         return settings
 
     def policy(self, node_labels: dict[str, str]) -> Policy:
@@ -96,6 +107,8 @@ class ActionModule(Step):
         request = self.request(plain_request(settings["owner"], given_labels({})))
         request["taints"] = self.inventory.taints(settings["manage_taints"]) if output == "kubernetes" else {}
         expected_firmware = parse_expected_firmware(settings["expected_firmware"]) if self.audit else []
+        if self.audit:
+            self.known_faults = parse_known_faults(settings["known_faults"], HOST_KINDS)
         agent = self.agent_settings(policy)
         if output == "kubespray" and not self.audit:
             self.prepare_for_kubespray(inventory.kubespray_spellings, variables.get(MAIN_VARIABLE))
@@ -113,10 +126,19 @@ class ActionModule(Step):
             "output": PLACES[output],
             "installed": installed,
             "agent_stays": agent_stays(order, installed),
+            "for_audit": self.audit,
         }
         request["brief"] = pack(brief)
         problem = agent_problem(facts, installed, settings["agent"])
-        notes = [*self.inventory.likely_typos(), *self.notes_on_settings(installed, problem)]
+        typos = meaningless_variables(self.inventory, self.registered(self.host))
+        evidence: Evidence = {
+            "expected_firmware": expected_firmware,
+            "agent_problem": problem,
+            "agent_runs": installed["agent_state"] is not None,
+            "history": None,
+            "typos": typos,
+        }
+        notes = [*typos, *self.notes_on_settings(installed, problem)]
         if output == "nfd" and inventory.labels:
             notes.append("node_labels cannot go through NFD; Kubespray's role still applies them")
         has_work = not self.audit and (brief["agent_stays"] or order or output == "nfd")
@@ -129,7 +151,8 @@ class ActionModule(Step):
             "error": facts["nicctl_error"],
             "target": self.target(facts["identity"], "left" if self.audit else fate_of_conditions(order, installed)),
             "host_work": self.host_work(installed, order, writes_file=output == "nfd") if has_work else None,
-            "evidence": {"expected_firmware": expected_firmware, "agent_problem": problem} if self.audit else None,
+            "evidence": evidence if self.audit else None,
+            "known_faults": self.known_faults,
         }
 
     def notes_on_settings(self, installed: Installed, problem: str | None) -> Iterator[str]:
@@ -173,6 +196,7 @@ class ActionModule(Step):
             "target": target,
             "host_work": work,
             "evidence": None,
+            "known_faults": [],
         }
 
     def prepare_for_kubespray(self, spellings: dict[str, str], own_node_labels: object) -> None:

@@ -6,16 +6,15 @@ import json
 import uuid
 
 from ..module_utils._errors import AinicError
-from ..module_utils._model.requests import ClusterResult, HostJob
-from ..module_utils._publish.sync import empty_result
+from ..module_utils._model.requests import HostJob
 from ..plugin_utils._ansible import HiddenStep, Untyped
 from ..plugin_utils._host_work import add_assessments, plan_hosts
 from ..plugin_utils._records import (
     MEMO_PREFIX,
-    ClusterGroup,
     ClusterOutcome,
     Memo,
     Outcome,
+    answer_of,
     as_lines,
     as_text,
     batch_of,
@@ -45,7 +44,8 @@ class ActionModule(HiddenStep):
         add_assessments(outcomes)
         baseline_error = ""
         if batch["is_audit"]:
-            self.memo.update({"audited": outcomes, "audited_clusters": clusters})
+            self.memo["audited"] = outcomes
+            self.memo["audited_clusters"] = [{**cluster, "digests": []} for cluster in clusters]
             if not any(memo["baseline"] for memo in memos_of(self)):
                 try:
                     self.memo["baseline"] = self.baseline()
@@ -77,7 +77,7 @@ class ActionModule(HiddenStep):
             host: {"changed": bool(result["node"])} for host, result in results.items() if result["changed"]
         }
         if updates and self.task.diff:
-            updates[next(iter(updates))]["diff"] = as_diff(outcomes, self.variables["ansible_verbosity"] > 0)
+            updates[next(iter(updates))]["diff"] = as_diff(outcomes, verbose=self.variables["ansible_verbosity"] > 0)
         for host, job in jobs.items():
             updates.setdefault(host, {})["job"] = job
         return updates
@@ -91,8 +91,7 @@ class ActionModule(HiddenStep):
         )
 
     def settle_cluster(self, reply: Untyped, outcomes: dict[str, Outcome]) -> ClusterOutcome:
-        group: ClusterGroup = json.loads(reply["ainic_cluster"]["group"])
-        result: ClusterResult = json.loads(reply["result"]) if "result" in reply else empty_result(reply["msg"])
+        group, result = answer_of(reply)
         cluster = describe_cluster(group["cluster"], result)
         self.memo["stakes"][group["key"]] = result["stakes"]
         self.memo["witnessed"] += [group["key"]] if result["witnessed"] else []

@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 
 from ..module_utils._errors import AinicError, first_few, names_by_reason
+from ..module_utils._text import printable
 from ..plugin_utils._ansible import HiddenStep, Untyped
 from ..plugin_utils._host_work import add_update, failed_update
 from ..plugin_utils._kubespray import hosts_left_out
 from ..plugin_utils._records import ClusterOutcome, Outcome, as_lines, errors_of, host_result, memos_of, reads_of
 from ..plugin_utils._report.audit import build_report
 from ..plugin_utils._report.baseline import from_json
-from ..plugin_utils._report.files import write_reports
+from ..plugin_utils._report.files import AUDIT_FILES, write_reports
 from ..plugin_utils._report.summary import summarize_audit, summarize_error, summarize_labelling
 from ..plugin_utils._settings import Variables, full_path
 
@@ -38,6 +39,7 @@ class ActionModule(HiddenStep):
         left_out = hosts_left_out(self.variables)
         if left_out:
             summary["lines"].append(f"Note on {first_few(left_out)}: in none of Kubespray's groups of Nodes")
+        summary["lines"] = list(map(printable, summary["lines"]))
         results = {host: host_result(outcome, errors.get(host)) for host, outcome in outcomes.items()}
         for_kubespray = {
             host: results[host]
@@ -79,13 +81,17 @@ class ActionModule(HiddenStep):
         kinds = names_by_reason(
             (f["kind"], f["host"]) for f in report["findings"] if f["host"] and f["host"] in outcomes
         )
-        errors = {**{host: f"The audit found {', '.join(dict.fromkeys(kinds[host]))}" for host in kinds}, **errors}
+        found = {host: f"The audit found {', '.join(dict.fromkeys(kinds[host]))}" for host in kinds}
+        # A host's own error is a finding too, unless ainic_known_faults has made it a note.
+        unreadable = {cluster["name"] for cluster in clusters if cluster["error"]}
+        errors = {host: errors[host] for host in errors if host in found or outcomes[host]["cluster"] in unreadable}
+        errors = {**found, **errors}
         failure = []
         try:
             if baseline_error:  # It may be the very file that would be replaced.
                 raise AinicError(f"{baseline_error}. No report is written")
             folder = Variables(self).settings("ainic_report_dir")["report_dir"]
-            paths = write_reports(report, full_path(folder))
+            paths = write_reports(report, full_path(folder), AUDIT_FILES)
         except AinicError as error:
             paths, errors, failure = [], dict.fromkeys(outcomes, str(error)), [f"FAILED: {error}"]
         summary = summarize_audit(report, clusters, paths, verbose)

@@ -35,7 +35,9 @@ class ActionModule(HiddenStep):
     def sync(self, group: ClusterGroup) -> ClusterResult:
         batch = self.earlier("ainic_batch")
         reports: dict[str, HostReport] = json.loads(batch["reports"])
-        targets = {host: target for host in group["hosts"] if (target := reports[host]["target"])}
+        # The fleet's status has read no host.
+        read = [host for host in group["hosts"] if host in reports]
+        targets = {host: target for host in read if (target := reports[host]["target"])}
         cluster, is_local = group["cluster"], group["cluster"]["api_host"] == CONTROLLER
         path = cluster["kubeconfig"]
         job: ClusterJob = {
@@ -44,7 +46,7 @@ class ActionModule(HiddenStep):
                 "context": cluster["context"],
             },
             "fallback": None if path else self.fallback(cluster),
-            "timeout": max(target["cluster"]["timeout"] for target in targets.values()),
+            "timeout": cluster["timeout"],
             "mode": self.mode(batch["is_audit"]),
             "requests": [node_request(host, reports[host], target) for host, target in targets.items()],
             "batch": batch_of(self, group["key"]),

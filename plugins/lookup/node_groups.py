@@ -27,13 +27,12 @@ _raw:
   elements: str
 """
 
-from pathlib import Path
-
 from ansible import context
 from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils._ansible import Untyped, keep_in_groups, load_variables_beside
+from ..module_utils._errors import AinicError
+from ..plugin_utils._ansible import Untyped, keep_in_groups, load_variables_beside_playbook
 from ..plugin_utils._kubespray import cluster_groups, is_stray, kubespray_groups
 from ..plugin_utils._settings import plain
 
@@ -49,12 +48,8 @@ class LookupModule(LookupBase):
         if not groups["all"] or "hostvars" not in variables:
             raise AnsibleError("No host of this run is in a group of Nodes. Check -i, --limit and the groups' names")
         keep_in_groups(variables, lambda current: kubespray_groups(current, current["all"]))
-
-        playbooks = [Path(name).absolute() for name in context.CLIARGS.get("args", []) if Path(name).is_file()]
-        beside = [playbook.with_name(name) for playbook in playbooks for name in ("group_vars", "host_vars")]
-        folders = sorted({str(path.parent) for path in beside if path.is_dir()})
-        if len(folders) > 1:
-            raise AnsibleError(f"{' and '.join(folders)} both hold variables. Run one playbook at a time")
-        for folder in folders:
-            load_variables_beside(variables, folder)
+        try:
+            load_variables_beside_playbook(variables)
+        except AinicError as error:
+            raise AnsibleError(str(error)) from None
         return [*cluster_groups(groups), *(f"!{host}" for host in groups["ungrouped"] if is_stray(variables, host))]

@@ -170,9 +170,10 @@ ansible_facts:
           description: The host's own C(names), and its C(system_uuid), C(machine_id) and C(boot_id).
           type: dict
         hardware:
-          description: What classes can ask about besides NICs. C(memory_gib) is rounded up to what is installed.
+          description: What the machine is, besides its NICs. C(memory_gib) is rounded up to what is installed.
           type: dict
           sample:
+            product_name: AS -8125GS-TNMR2
             cpu_count: 256
             cpu_architecture: x86_64
             memory_gib: 1024

@@ -280,7 +280,7 @@ def main() -> None:
         {"name": name, **{field: value for field, value in result.items() if field in shown}}
         for name, result in results
     ]
-    reply["unclaimed_nodes"] = cluster["unclaimed_nodes"]
+    reply["unclaimed_nodes"] = [node["name"] for node in cluster["unclaimed_nodes"]]
     reply["changed"] = not params["survey"] and any(result["changed"] for _name, result in results)
     if module._diff:
         reply["diff"] = [label_diff(result) for _name, result in results if result["changes"]]

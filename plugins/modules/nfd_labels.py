@@ -155,6 +155,7 @@ def plan_job(params: dict[str, Any]) -> tuple[Case, HostJob, str | None]:
             "facts": facts,
             "policy": settings["policy"],
             "accepts_hardware": params["accept_hardware"],
+            "for_audit": False,
             "spellings": {},
             "output": "nfd",
             "installed": installed,

@@ -6,8 +6,10 @@ import gc
 import os
 import traceback
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
+from ansible import context
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.inventory.group import Group
 from ansible.plugins.action import ActionBase
@@ -24,7 +26,11 @@ NOT_FROM_THE_START = (
 )
 
 
-class Unreachable(AinicError):
+class HostFailure(AinicError):
+    """A module could not run, or has failed."""
+
+
+class Unreachable(HostFailure):
     pass
 
 
@@ -70,6 +76,13 @@ class Step(ActionBase):
         dropped = set(self.variables["ansible_play_hosts_all"]).difference(self.variables["ansible_play_hosts"])
         return sorted(dropped.union(self.variables["ansible_play_batch"]))
 
+    def variables_of(self, host: str) -> Untyped:
+        """As that host would have them in this play. hostvars lacks the play's, and templates more slowly."""
+        manager = self.task.get_variable_manager()
+        # Without the two lists, it would work out the play's hosts again for each host.
+        hosts = {"_hosts": [self.host], "_hosts_all": [self.host]}
+        return dict(manager.get_vars(play=self.task.get_play(), host=manager._inventory.get_host(host), **hosts))
+
     def template(self, value: Any) -> Any:
         return self._templar.copy_with_new_env(available_variables=self.variables).template(value)
 
@@ -88,13 +101,13 @@ class Step(ActionBase):
             # Without the address, so that the summary can put hosts with one cause on one line.
             raise Unreachable(f"Unreachable: {excerpt(_cause(error).rpartition(': ')[2])}") from None
         except AnsibleError as error:
-            raise AinicError(excerpt(_cause(error))) from None
+            raise HostFailure(excerpt(_cause(error))) from None
         if result.get("failed") and "module_stderr" in result:
             cause = _cause(f"{result.get('module_stdout', '')}\n{result['module_stderr']}")
             hint = " (it needs Python 3.9 or newer)" if "python" in cause.lower() or "SyntaxError" in cause else ""
-            raise AinicError(f"Could not run {module}{hint}: {excerpt(cause)}")
+            raise HostFailure(f"Could not run {module}{hint}: {excerpt(cause)}")
         if result.get("failed"):
-            raise AinicError(result["msg"])
+            raise HostFailure(result["msg"])
         return result
 
     def _prepare_ssh(self, first: str) -> None:
@@ -167,9 +180,25 @@ def keep_in_groups(variables: Untyped, missing_groups: Callable[[Groups], dict[s
     inventory.refresh_inventory = refresh_and_add
 
 
-def load_variables_beside(variables: Untyped, folder: str) -> None:
+def load_variables_beside_playbook(variables: Untyped) -> None:
     """For this play. Ansible would look for group_vars only beside the file that holds it, which is ours."""
-    variables["hostvars"]._loader.set_basedir(folder)
+    playbooks = [Path(name).absolute() for name in context.CLIARGS.get("args", []) if Path(name).is_file()]
+    beside = [playbook.with_name(name) for playbook in playbooks for name in ("group_vars", "host_vars")]
+    folders = sorted({str(path.parent) for path in beside if path.is_dir()})
+    if len(folders) > 1:
+        raise AinicError(f"{' and '.join(folders)} both hold variables. Run one playbook at a time")
+    if folders:
+        variables["hostvars"]._loader.set_basedir(folders[0])
+
+
+def batch_size(play: Any) -> int:
+    """While a batch of `serial` runs, the inventory shows only its hosts."""
+    return len(play.get_variable_manager()._inventory.get_hosts(play.hosts))
+
+
+def task_and_values(result: Any) -> tuple[Any, Untyped]:
+    """Of the result that a callback gets. ansible-core 2.18 has no public names for them."""
+    return (result.task, result.result) if hasattr(result, "task") else (result._task, result._result)
 
 
 def _cause(text: object) -> str:

@@ -12,7 +12,7 @@ from ..module_utils._model.installed import Installed
 from ..module_utils._model.requests import AgentOrder, Batch, Brief, HostJob, HostUpdate, NodeResult, Stake
 from ..module_utils._publish.batch import Case, choose_leaf_groups, plan_batch
 from ..module_utils._publish.briefs import state_on_host, unpack
-from ..module_utils._publish.drafts import assess_alone
+from ..module_utils._publish.drafts import draft_alone
 from ..module_utils._publish.nfd_file import format_nfd_file, parse_nfd_files
 from ..module_utils._publish.plan import NO_PLAN, State
 from ..module_utils._publish.sync import unplanned_result
@@ -121,17 +121,20 @@ def add_assessments(outcomes: dict[str, Outcome]) -> None:
     """Move each from its result to its report. A host that has none yet is judged by what it knows itself."""
     now = time.time()
     for host, report in reads_of(outcomes).items():
-        result = outcomes[host]["result"]
+        result, history = outcomes[host]["result"], None
         if result and result["assessment"]:
-            report["assessment"] = result["assessment"]
+            report["assessment"], history = result["assessment"], result["history"]
             result["assessment"] = result["history"] = None
         elif report["request"]["brief"]:
             try:
-                report["assessment"], error = assess_alone(report["request"], now)
+                alone = draft_alone(report["request"], now)
+                report["assessment"], history, error = alone.assessment, alone.history, alone.error
             except AinicError as failure:
                 error = str(failure)
             if not (result and result["error"]):
                 add_error(report, error)
+        if report["evidence"]:
+            report["evidence"]["history"] = history
 
 
 def add_update(outcome: Outcome, update: HostUpdate, check_mode: bool) -> None:

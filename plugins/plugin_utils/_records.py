@@ -12,8 +12,20 @@ from typing import Any, Literal, TypedDict, Union
 from ..module_utils._errors import BatchError
 from ..module_utils._model.facts import Identity
 from ..module_utils._model.judging import Assessment
-from ..module_utils._model.requests import AgentOrder, Batch, Change, ConditionsFate, NodeResult, Request, Stake
-from ._ansible import Step, Unreachable
+from ..module_utils._model.requests import (
+    AgentOrder,
+    Batch,
+    Change,
+    ClusterResult,
+    ConditionsFate,
+    NodeDigest,
+    NodeResult,
+    Request,
+    Stake,
+)
+from ..module_utils._publish.sync import empty_result
+from ._ansible import Step, Unreachable, Untyped
+from ._known_faults import KnownFault
 
 
 class Cluster(TypedDict):
@@ -57,16 +69,23 @@ class Evidence(TypedDict):
     expected_firmware: list[str]
     # Why an agent that should be working is not.
     agent_problem: str | None
+    agent_runs: bool
+    # As in NodeResult.
+    history: str | None
+    # A note on each variable that means nothing.
+    typos: list[str]
 
 
 class Failed(TypedDict):
     status: Literal["failed"]
-    kind: Literal["error", "unreachable", "batch"]
+    # A mistake in the inventory fails its host, or the whole batch.
+    kind: Literal["error", "unreachable", "inventory", "batch"]
     error: str
     # An audit looks for this host's Node too, so as not to list it as having none.
     target: Target | None
     # The classes of which the host may be a member. None if not even those are known.
     class_names: list[str] | None
+    known_faults: list[KnownFault]
 
 
 class Read(TypedDict):
@@ -81,6 +100,7 @@ class Read(TypedDict):
     target: Target | None
     host_work: HostWork | None
     evidence: Evidence | None
+    known_faults: list[KnownFault]
 
 
 # A host that is skipped has no report.
@@ -99,6 +119,8 @@ class ClusterOutcome(TypedDict):
     line: str
     error: str | None
     unclaimed_nodes: list[str]
+    # Of those Nodes. They are large, so they are not kept for later batches.
+    digests: list[NodeDigest]
 
 
 class Memo(TypedDict):
@@ -129,13 +151,14 @@ class HostResult(TypedDict):
 MEMO_PREFIX = "ainic_memo_"
 
 
-def failure(error: object, target: Target | None = None, class_names: list[str] | None = None) -> Failed:
+def failure(error: object) -> Failed:
     report: Failed = {
         "status": "failed",
         "kind": "error",
         "error": str(error),
-        "target": target,
-        "class_names": class_names,
+        "target": None,
+        "class_names": None,
+        "known_faults": [],
     }
     if isinstance(error, (Unreachable, BatchError)):
         report["kind"] = "unreachable" if isinstance(error, Unreachable) else "batch"
@@ -149,6 +172,17 @@ def reads_of(outcomes: dict[str, Outcome]) -> dict[str, Read]:
 def assessment_of(outcome: Outcome) -> Assessment | None:
     report = outcome["report"]
     return report["assessment"] if report["status"] == "read" else None
+
+
+def evidence_of(outcome: Outcome) -> Evidence | None:
+    report = outcome["report"]
+    return report["evidence"] if report["status"] == "read" else None
+
+
+def answer_of(reply: Untyped) -> tuple[ClusterGroup, ClusterResult]:
+    """Take one result of the loop over the clusters."""
+    result = json.loads(reply["result"]) if "result" in reply else empty_result(reply["msg"])
+    return json.loads(reply["ainic_cluster"]["group"]), result
 
 
 def add_error(report: Read, error: str | None) -> None:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import difflib
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, cast
 
@@ -61,6 +60,7 @@ class Settings(DiscoveryOptions):
     ignore_faults: object
     accept_hardware: bool
     expected_firmware: object
+    known_faults: object
     audit_cluster: bool
     report_dir: str
     baseline: str | None
@@ -123,6 +123,10 @@ class Variables:
         self._step = step
         self._has_facts = False
 
+    @property
+    def names(self) -> Collection[str]:
+        return self._step.variables.keys()
+
     def get(self, name: str) -> Any:
         if name not in self._step.variables:
             return None
@@ -175,7 +179,7 @@ class Variables:
                 raise
             return {}  # They serve only a note, which is not worth a failed host.
 
-    def _words_behind(self, names: Iterable[str]) -> set[str]:
+    def words_behind(self, names: Iterable[str]) -> set[str]:
         """The words in these variables' templates, and in those of the variables that they name."""
         words: set[str] = set()
         pending = list(names)
@@ -192,7 +196,7 @@ class Variables:
 
         They are for this task only, and fresh, unlike a fact cache, which may be of another cluster's node1.
         """
-        words = set() if self._has_facts else self._words_behind(names).difference(NOT_FACTS)
+        words = set() if self._has_facts else self.words_behind(names).difference(NOT_FACTS)
         if not any(word.startswith("ansible_") for word in words):
             return
         with time_limit(FACT_SECONDS, f"Gathering the facts for the inventory's templates took over {FACT_SECONDS} s"):
@@ -202,21 +206,3 @@ class Variables:
         self._step.variables = {**self._step.variables, **facts}
         self._step.task.get_variable_manager().set_nonpersistent_facts(self._step.host, facts)
         self._has_facts = True
-
-    def likely_typos(self) -> list[str]:
-        names = self._step.variables
-        unset = [name for name in (*OPTIONS, MAIN_VARIABLE, TAINTS_VARIABLE) if name not in names]
-        notes = []
-        for name in names:
-            lower = name.lower()
-            main = TAINTS_VARIABLE if lower.startswith("node_taint") else MAIN_VARIABLE
-            if not lower.startswith((PREFIX, main[:-1])) or name in OPTIONS or is_layer(name, main):
-                continue
-            if not lower.startswith(main):
-                meant = difflib.get_close_matches(lower, unset, 1, cutoff=0.9)
-            elif name in self._words_behind(other for other in names if is_layer(other, main)):
-                meant = []
-            else:
-                meant = [re.sub(f"^{main}_*(?=.)", f"{main}__", lower)]
-            notes += [f"{name} is set but means nothing. Did you mean {right}?" for right in meant]
-        return notes

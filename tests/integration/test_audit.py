@@ -73,7 +73,7 @@ def test_each_finding_and_the_coverage(fleet, controller, cluster):
         ("stale-class", "label-drift"),
         ("unread", "host-unreadable"),
     ]
-    assert report["findings"][4]["detail"] == 'amd.com/nic.count is "3", should be "2"'
+    assert report["findings"][4]["detail"] == "amd.com/nic.count: the Node says 3, the host has 2"
     assert report["coverage"]["hosts_without_node"] == ["not-joined", "other-machine"]
     assert report["coverage"]["nodes_without_host"] == [{"cluster": cluster.url, "node": "other-machine"}]
     assert run.summary[0] == "Audit: 11 hosts, 21 cards, 10 findings"

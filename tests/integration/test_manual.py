@@ -11,17 +11,9 @@ from plugins.module_utils._rules.entries import key_pattern
 from tests.lab.controller import AUDIT
 from tests.lab.demo import demo_fleet
 from tests.lab.fleets import railed
-from tests.lab.hosts import Host
-from tests.lab.processes import CHECKOUT
-
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
-
-
-def blocks(language, *pages):
-    texts = [page.read_text() for page in PAGES if not pages or page.stem in pages]
-    return [
-        block for text in texts for block in re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
-    ]
+from tests.lab.hosts import Card, Host
+from tests.lab.manual import PAGES, blocks, unreal_lines
+from tests.lab.processes import CHECKOUT, wait_for
 
 
 def files(start, *pages):
@@ -34,8 +26,27 @@ def write_examples(controller, *pages):
         controller.write(block.splitlines()[0].removeprefix("# "), block)
 
 
-def words(text):
-    return " ".join(re.sub(r"(?<= )\d+[sm]\w*\b", "AGE", text).split())
+def start_roll_out(controller, cluster, *names):
+    groups = controller.write("inventory/groups.ini", "\n".join(["[gpu]", *names]))
+    flash = "grep -rl a-56 {{ ainic_root }} | xargs sed -i s/a-56/a-77/"
+    controller.write("until-sound.yml", *files("until-sound.yml"))
+    return controller.start(
+        *("-i", groups, "-e", f"new_firmware=1.117.5-a-77 flash_command='{flash}'"),
+        playbook=controller.write("roll-out.yml", *files("roll-out.yml")),
+        env={"KUBECONFIG": cluster.kubeconfig},
+    )
+
+
+def test_the_roll_out_waits_for_a_slow_link_and_leaves_a_cordoned_node_so(fleet, controller, cluster):
+    slow, _cordoned = fleet(Host("slow", [Card(link_up=False)]), Host("cordoned", [Card()]))
+    cluster.kubectl("cordon", "cordoned")
+    process = start_roll_out(controller, cluster, "slow", "cordoned")
+    wait_for(lambda: cluster.status_lines("slow"), "the first try")
+    slow.cards = [Card(firmware="1.117.5-a-77")]
+    slow.build()
+    controller.finish(process)
+    specs = {name: cluster.call("GET", f"/api/v1/nodes/{name}")["spec"] for name in ("slow", "cordoned")}
+    assert specs == {"slow": {}, "cordoned": {"unschedulable": True}}
 
 
 def test_the_outputs_are_those_of_the_demos_fleet(fleet, controller, cluster):
@@ -43,28 +54,20 @@ def test_the_outputs_are_those_of_the_demos_fleet(fleet, controller, cluster):
     write_examples(controller, "first-run")
     outputs = [controller.run("--check", "--diff").output, controller.run().output]
     outputs.append(controller.run(playbook=AUDIT, fails=True).output)
-    sessions = [line for block in blocks("console") for line in block.splitlines()]
+    pages = [page.stem for page in PAGES if page.stem != "operating"]
+    sessions = [line for block in blocks("console", *pages) for line in block.splitlines()]
     outputs += [cluster.kubectl(*shlex.split(line)[2:]) for line in sessions if line.startswith("$ kubectl")]
 
     hosts[0].cards[0].link_up = False
     hosts[0].build()
     outputs.append(controller.run("--limit", "gpu-a1").output)
 
-    groups = controller.write("inventory/groups.ini", "[gpu]\ngpu-a3\ngpu-a4")
-    flash = "grep -rl a-56 {{ ainic_root }} | xargs sed -i s/a-56/a-77/"
-    roll_out = controller.write("roll-out.yml", *files("roll-out.yml"))
-    local = {"KUBECONFIG": cluster.kubeconfig}
-    outputs.append(
-        controller.run(
-            "-i", groups, "-e", f"new_firmware=1.117.5-a-77 flash_command='{flash}'", playbook=roll_out, env=local
-        ).output
-    )
+    outputs.append(controller.finish(start_roll_out(controller, cluster, "gpu-a3", "gpu-a4")).output)
     assert "unschedulable" not in cluster.call("GET", "/api/v1/nodes/gpu-a3")["spec"]
     expected = ("--limit", "gpu-a*", "-e", "ainic_expected_firmware=1.117.5-a-77")
     outputs.append(controller.run(*expected, playbook=AUDIT, fails=True).output)
 
-    real = {words(line.strip().removesuffix(",").strip('"')) for output in outputs for line in output.splitlines()}
-    assert [line for line in sessions if not line.startswith(("$", "...")) and words(line) not in real] == []
+    assert unreal_lines(sessions, outputs) == []
 
 
 def test_every_example_of_variables_works(agents, controller, cluster):
@@ -106,9 +109,7 @@ def test_every_example_of_a_playbook_works(fleet, controller, cluster, playbook)
 
 
 def test_the_other_examples_name_only_labels_that_exist(cluster):
-    others = [
-        block for block in blocks("yaml") if not block.startswith(("# inventory", "# site.yml", "# roll-out.yml"))
-    ]
+    others = [block for block in blocks("yaml") if not block.startswith("# ")]
     for block in others:
         for key in re.findall(r"(?:fabric|gpu)\.nicfleet/[\w-]+", block):
             assert re.fullmatch(key_pattern(CATALOG.values(), "amd.com"), key)

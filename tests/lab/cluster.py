@@ -14,6 +14,7 @@ from . import certificates
 from .processes import SERVERS, Server, accepts_connections, free_port, wait_for
 
 NODES = "/api/v1/nodes"
+EVENTS = "/api/v1/namespaces/default/events"
 # The log holds only what the product asks. The lab's own calls come from the user "lab".
 AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
@@ -157,6 +158,7 @@ class Cluster:
     def delete_nodes(self):
         while self.call("GET", f"{NODES}?limit=1")["items"]:
             self.send("DELETE", f"{NODES}?limit=500")
+        self.send("DELETE", EVENTS)
         self.new_requests()
 
     def set_labels(self, name, labels):
@@ -209,9 +211,19 @@ class Cluster:
         return [json.loads(line) for line in fresh]
 
     def new_writes(self):
-        """The name of the object of each write since the last call."""
-        writes = [request for request in self.new_requests() if request["verb"] not in ("get", "list")]
-        return sorted(request["objectRef"].get("name") for request in writes)
+        """The name of the object of each write since the last call, but for Events."""
+        objects = [request["objectRef"] for request in self.new_requests() if request["verb"] not in ("get", "list")]
+        return sorted(written.get("name") for written in objects if written["resource"] != "events")
+
+    def events(self, name):
+        events = self.call("GET", f"{EVENTS}?fieldSelector=involvedObject.name={name}")["items"]
+        return sorted(events, key=lambda event: int(event["metadata"]["resourceVersion"]))
+
+    def annotate(self, name, annotations):
+        self.call("PATCH", f"{NODES}/{name}", {"metadata": {"annotations": annotations}})
+
+    def status_lines(self, name):
+        return self.metadata(name).get("annotations", {}).get("nicfleet/status", "").splitlines()
 
     def service_account_token(self, name, cluster_role=None):
         if cluster_role:

@@ -17,6 +17,8 @@ BIN = Path(sys.executable).parent
 DEPENDENCIES = BIN.parent / "collections"
 LABEL = "nicfleet.ainic.label_nics"
 AUDIT = "nicfleet.ainic.audit_nics"
+STATUS = "nicfleet.ainic.fleet_status"
+WITH_CALLBACK = {"ANSIBLE_STDOUT_CALLBACK": "nicfleet.ainic.summary"}
 ROLE = "nicfleet.ainic.label_nodes"
 
 

@@ -3,7 +3,7 @@
 import signal
 import sys
 
-from .controller import AUDIT
+from .controller import AUDIT, STATUS, WITH_CALLBACK
 from .fleets import railed, swap_cables
 from .hosts import Host
 from .lab import start_lab
@@ -38,17 +38,20 @@ def main():
             example = CHECKOUT / "inventory.example/group_vars" / name
             controller.write(f"inventory/group_vars/{name}", example.read_text())
 
+        controller.env.update(WITH_CALLBACK)
+
         print("\n$ ansible-playbook -i inventory nicfleet.ainic.label_nics")
-        print(controller.run(env={"ANSIBLE_DISPLAY_SKIPPED_HOSTS": "false"}).output)
+        print(controller.run().output)
         print("# A GPU of gpu-a5 falls off the bus.\n$ ansible-playbook -i inventory nicfleet.ainic.label_nics")
         hosts[4].gpus = 7
         hosts[4].build()
-        print(*controller.run().summary, "", sep="\n")
+        print(controller.run().output)
         columns = [f"fabric.nicfleet/{name}" for name in ("model", "count", "leaf-group", "health")]
         for arguments in (
             ["get", "nodes", "-L", ",".join([*columns, "class.nicfleet/training", "rack"])],
             ["get", "nodes", "-L", "gpu.nicfleet/count,gpu.nicfleet/health"],
             ["get", "nodes", "-l", "class.nicfleet/training=true"],
+            ["get", "node", "gpu-a5", "-o", r"jsonpath={.metadata.annotations.nicfleet/status}"],
             ["label", "node", "gpu-a1", "--list"],
         ):
             lines = lab.cluster.kubectl(*arguments).splitlines()
@@ -57,8 +60,10 @@ def main():
             )
 
         print("$ ansible-playbook -i inventory nicfleet.ainic.audit_nics    # exits non-zero: this fleet has faults")
-        print(*controller.run(playbook=AUDIT, fails=True).summary, sep="\n")
-    print(f"\nThe lab is stopped. Open {report}/report.html in a browser.")
+        print(controller.run(playbook=AUDIT, fails=True).output)
+        print("$ ansible-playbook -i inventory nicfleet.ainic.fleet_status    # asks only the API server")
+        print(controller.run(playbook=STATUS, fails=True).output)
+    print(f"The lab is stopped. Open {report}/report.html in a browser.")
 
 
 if __name__ == "__main__":

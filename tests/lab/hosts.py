@@ -43,6 +43,7 @@ class Host:
     # How many sound ones, or a list.
     gpus: int | list = 0
     gpu_id: str = "1002:74a1"
+    product_name: str = "SIM-8G"
     memory_kb: int = 1056467812
     # The agent's clock. It stands still until a test moves it.
     uptime: float = 10000
@@ -144,6 +145,7 @@ class Host:
         self.write("proc/sys/kernel/random/boot_id", identity["bootID"])
         self.write("etc/machine-id", identity["machineID"])
         self.write("sys/class/dmi/id/product_uuid", identity["systemUUID"])
+        self.write("sys/class/dmi/id/product_name", self.product_name)
         self.disk("nvme0n1", 3840)
         self.disk("nvme1n1", 3840)
         self.disk("loop0", 10, parent="virtual")

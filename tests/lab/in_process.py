@@ -82,7 +82,7 @@ class Nodes:
     """As much of the API server as the writers use."""
 
     def __init__(self):
-        self.items, self._version = {}, 0
+        self.items, self.events, self._version = {}, {}, 0
         self.on_write = lambda name, before, after, reading: None
 
     def create(self, name, boot_id):
@@ -104,6 +104,10 @@ class Nodes:
         return next(entry for entry in self.items[NAME]["status"]["conditions"] if entry["type"] == "FabricHealthy")
 
     def send(self, reading, method, path, _headers, body):
+        if method == "POST":
+            event = json.loads(body)
+            is_new = self.events.setdefault(event["metadata"]["name"], event) is event
+            return Reply(201 if is_new else 409, b'{"kind": "Status"}')
         name = path.partition("?")[0].removeprefix("/api/v1/nodes").removesuffix("/status").strip("/")
         if not name:
             return Reply(200, json.dumps({"kind": "List", "metadata": {}, "items": [*self.items.values()]}).encode())
@@ -232,8 +236,14 @@ class World:
             self.agent._retry_at = 0  # Its pauses are in real seconds.
             self.agent.tick()
             if answers:
+                self._await_events()
                 self.watch.answer()
                 self.agent.tick()
+            self._await_events()
+
+    def _await_events(self):
+        if sender := self.agent._announcer._sender:
+            sender.join()
 
     def wait(self, seconds, step=20):
         for _step in range(seconds // step):

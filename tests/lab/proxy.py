@@ -55,7 +55,7 @@ class FaultProxy:
                 self.end_headers()
                 self.wfile.write(content)
 
-            do_GET = do_PATCH = answer
+            do_GET = do_PATCH = do_POST = answer
 
             def log_message(self, *_arguments):
                 pass

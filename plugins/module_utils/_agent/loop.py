@@ -12,6 +12,7 @@ import time
 from .._atomic import update_file
 from .._errors import AinicError
 from .._history.recall import Past
+from .._history.storing import readable_history
 from .._model.facts import NICCTL, SYSFS, Facts, Source
 from .._model.installed import AgentSettings, AgentState
 from .._model.judging import Assessment, Desired
@@ -19,6 +20,7 @@ from .._publish.briefs import NOTHING_PUBLISHED
 from .._publish.conditions import BLIND
 from .._publish.nfd_file import FileStore, only_measured
 from .._publish.plan import Losses, Plan, State, find_losses, make_plan
+from .._publish.status import with_status
 from .._publish.stores import publish
 from .._rules.classes import CLASS_DOMAIN
 from .._rules.desired import leaving_alone, plain_request
@@ -27,6 +29,8 @@ from .._rules.judge import Writer, judge
 from .._sources.glance import Glance
 from .._sources.installed import HANDOVER_FILE, STATE_FILE, read_json
 from .._sources.machine import read_identity, read_uptime
+from .._text import printable
+from .events import Announcer
 from .files import VERSION, as_handover, as_state, digest_of
 from .memory import Memory
 from .outputs import OwnNode
@@ -46,11 +50,20 @@ class HostError(AinicError):
     """The host cannot be read."""
 
 
+def _log_new_faults(before: Assessment | None, after: Assessment) -> None:
+    """A label names only the kind of the first."""
+    known = before["faults"] + before["gpu_faults"] if before else []
+    for fault in after["faults"] + after["gpu_faults"]:
+        if fault not in known:
+            log.warning("%s: %s", fault["kind"], printable(fault["detail"]))
+
+
 class Agent:
     def __init__(self, settings: AgentSettings, watch: Watch, store: OwnNode | FileStore) -> None:
         self._settings, self._root = settings, settings["discovery"]["root"].rstrip("/")
         self._settings_digest = digest_of(settings)
         self._watch, self._store = watch, store
+        self._announcer = Announcer(store.create_event) if isinstance(store, OwnNode) else None
         self._boot_id = read_identity(self._root)["boot_id"]
         # A restart must not pass for a repair, so it goes on from the state of the same boot.
         earlier = as_state(read_json(self._root + STATE_FILE), settings)
@@ -95,7 +108,16 @@ class Agent:
             # A device that comes or goes can spoil a reading or two.
             if is_new_round and now - self._last_sight >= BLIND_SECONDS:
                 self._tell_of_blindness()
+        self._announce(is_new_round)
         self._save_state()
+
+    def _announce(self, is_new_round: bool) -> None:
+        """What the Node shows, and not what the agent has yet to write."""
+        history = readable_history(self._store.state.history) if self._store.state else None
+        if self._announcer and history:
+            if is_new_round:
+                self._announcer.try_again()
+            self._announcer.announce(history, time.time())
 
     def _tell_of_blindness(self) -> None:
         if isinstance(self._store, OwnNode):
@@ -150,7 +172,7 @@ class Agent:
         facts = self._read_host()
         uptime = facts["read_at"]["sysfs"]
         state = published or NOTHING_PUBLISHED._replace(history=memory.stored or "")
-        past = Past(state.history, state.labels, state.boot_id, memory.as_copy(owner))
+        past = Past(state.history, state.labels, state.boot_id, memory.as_copy(owner), state.suspect)
         writer = Writer(owner, is_agent=True, recent=memory.recent(uptime))
         judgement = judge(facts, self._settings["policy"], past, writer, time.time())
         self._report("history", judgement.error)
@@ -161,6 +183,7 @@ class Agent:
         if self._assessment != judgement.assessment:
             self._retry_at = 0
         self._is_waiting = bool(judgement.history.faults or writer.recent.moving)
+        _log_new_faults(self._assessment, judgement.assessment)
         self._assessment = judgement.assessment
         self._watch.focus(judgement.assessment["fabric_cards"])
         # Before any write, so that a crash cannot forget a fault that the Node already shows.
@@ -168,7 +191,7 @@ class Agent:
 
         request = plain_request(owner, self._own_part(judgement.desired))
         plan = make_plan(state, request, self._may_go(find_losses(state, request), uptime))
-        return plan._replace(assessment=judgement.assessment)
+        return with_status(plan._replace(assessment=judgement.assessment), state, owner)
 
     def _read_host(self) -> Facts:
         try:

@@ -13,7 +13,10 @@ from .._publish.stores import publish
 from .._rules.desired import given_labels, plain_request
 from .._rules.faults import FAMILIES
 from .._sources.machine import read_identity
+from .events import Event
 from .kubelet import Kubelet, find_kubeconfig
+
+EVENTS = "/api/v1/namespaces/default/events"
 
 
 class NoNode(AinicError):
@@ -58,6 +61,14 @@ class OwnNode:
         self.read()
         if changes := replacing_all(self._node.conditions, wanted):
             self._patch({}, changes)
+
+    def create_event(self, event: Event) -> None:
+        try:
+            Api(self._kubelet().send, 0).create(EVENTS, event.manifest(self._node.name))
+        except ApiError as error:
+            # An earlier agent has sent it.
+            if error.status != 409:
+                raise
 
     def withdraw(self, owner: str, keys: list[str], everything: bool) -> None:
         """Take these of the owner's labels off the Node, or all of them with its part of the history."""

@@ -95,15 +95,18 @@ def as_known(card: Card, known: KnownCard | None) -> KnownCard:
         earlier = before or [KnownPort()] * len(ports)
         learned = [_as_known_port(port, old, is_lent(card)) for port, old in zip(ports, earlier)]
     same = known if known and known.pci_id == card["pci_id"] and not has_other_serial(known, card) else None
+    earlier_card = same or KnownCard(card["pci_address"], card["pci_id"], None, None, None, None, [])
     return KnownCard(
         card["pci_address"],
         card["pci_id"],
         card["slot"],
-        card["serial_number"] or (same.serial if same else None),
-        card["model"] or (same.model if same else None),
-        same.profile if same and card["profile"] is None else card["profile"],
+        card["serial_number"] or earlier_card.serial,
+        card["model"] or earlier_card.model,
+        earlier_card.profile if card["profile"] is None else card["profile"],
         learned,
         pcie_path=best_path(card["pcie_path"], known.pcie_path if known else []),
+        firmware=card["firmware_version"] or earlier_card.firmware,
+        driver_version=card["driver_version"] or earlier_card.driver_version,
     )
 
 
@@ -142,6 +145,7 @@ def _as_known_port(port: Port, known: KnownPort, lent: bool) -> KnownPort:
         configured_speed=port["configured_speed"] or known.configured_speed,
         was_in_pod=known.was_in_pod or (port["held_by_pod"] and not known.was_up),
         had_address=known.had_address or bool(port["has_address"]),
+        mtu=port["mtu"] if is_up and port["mtu"] else known.mtu,
     )
     heard = port["neighbour"]
     if not heard:

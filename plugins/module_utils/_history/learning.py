@@ -12,7 +12,8 @@ from .standing import Sight, Standing
 
 def with_hardware(history: History, survey: Survey) -> History:
     facts, fabric = survey.facts, survey.fabric
-    history = history._replace(pods_take_ports=survey.pods_take_ports)
+    product_name = facts["hardware"]["product_name"] or history.product_name
+    history = history._replace(product_name=product_name, pods_take_ports=survey.pods_take_ports)
     if facts["gpus"] is not None:
         history = history._replace(gpus=known_gpus(history.gpus, facts["gpus"]))
     if fabric.unidentified or is_only_a_guess(fabric):
@@ -61,11 +62,13 @@ def last_neighbours(fabric: Fabric) -> dict[str, list[Neighbour | None]]:
     by_card = {}
     for card in fabric.on_the_bus:
         ports = zip(card["ports"] or [], fabric.known_ports(card))
-        last = [None if port["neighbour"] else _neighbour_of(known) for port, known in ports]
+        last = [None if port["neighbour"] else neighbour_of(known) for port, known in ports]
+        if not card["ports"] and card["pci_address"] in fabric.known:
+            last = list(map(neighbour_of, fabric.known[card["pci_address"]].ports))
         if any(last):
             by_card[card["pci_address"]] = last
     return by_card
 
 
-def _neighbour_of(known: KnownPort) -> Neighbour | None:
+def neighbour_of(known: KnownPort) -> Neighbour | None:
     return {"switch": known.switch, "port": known.switch_port, "chassis": known.chassis} if known.switch else None

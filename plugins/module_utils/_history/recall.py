@@ -30,6 +30,8 @@ class Past(NamedTuple):
     # The Node's.
     boot_id: str | None = None
     agent: AgentCopy | None = None
+    # As in State.
+    suspect: str | None = None
 
 
 class Recalled(NamedTuple):

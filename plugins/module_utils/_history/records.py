@@ -31,6 +31,8 @@ class KnownPort(NamedTuple):
     had_address: bool = False
     # Before it was ever seen up.
     was_in_pod: bool = False
+    # When it was last up.
+    mtu: Optional[int] = None
 
     @property
     def was_in_use(self) -> bool:
@@ -54,6 +56,8 @@ class KnownCard(NamedTuple):
     ports: list[KnownPort]
     is_gone: bool = False
     pcie_path: list[KnownHop] = []  # noqa: RUF012
+    firmware: Optional[str] = None
+    driver_version: Optional[str] = None
 
 
 class KnownGpu(NamedTuple):
@@ -97,6 +101,7 @@ class Episode(NamedTuple):
     # The first device that had it.
     device: Optional[str]
     serial: Optional[str]
+    part: Optional[str] = None
 
 
 class Expectations(NamedTuple):
@@ -114,6 +119,7 @@ Gates = dict[str, list[Requirement]]
 class History(NamedTuple):
     stamp: Stamp
     system_uuid: Optional[str]
+    product_name: Optional[str]
     # The fabric's.
     cards: list[KnownCard]
     # The most RDMA NICs of each PCI ID that the host has had outside its fabric.
@@ -135,4 +141,4 @@ class History(NamedTuple):
         return not (self.cards or self.gpus or self.faults)
 
 
-NO_HISTORY = History(Stamp(), None, [], {}, [], False, None, [], [], None, None, {})
+NO_HISTORY = History(Stamp(), None, None, [], {}, [], False, None, [], [], None, None, {})

@@ -7,14 +7,16 @@ from enum import Enum
 from typing import NamedTuple
 
 from .._model.facts import NICCTL, Source
-from .._rules.faults import FABRIC, FAULTS, FaultKey, is_ignored, key_of
+from .._rules.faults import FABRIC, FAULTS, SUSPECT, FaultKey, is_ignored, key_of
 from .._rules.survey import Survey
-from .records import Episode, KnownCard, StandingFault
+from .records import Episode, History, StandingFault
 from .storing import recent
 
 QUIET_SECONDS = 60
 # Links and drivers come up in any order after a boot, so until then no fault waits for a quiet time.
 BOOT_SECONDS = 120
+# A machine may take this long to get its drivers and addresses. What is over by then is not worth remembering.
+UNLOGGED_SECONDS = 15 * 60
 
 
 class Vigil(NamedTuple):
@@ -33,7 +35,7 @@ class Sight(Enum):
     MENDED = "mended"
     # What showed it could not be read.
     HIDDEN = "hidden"
-    # Its device is gone or lent, and the count judges.
+    # Its device is gone or lent, and the count judges. Or the person who marked the Node has released it.
     VOID = "void"
 
 
@@ -52,7 +54,8 @@ def next_faults(
     for fault in found:
         known = before.pop(key_of(fault), None)
         # Until the cards have answered, a detail may lack their serials.
-        detail = known.detail if known and vigil is None else fault.detail
+        keeps_detail = vigil is None and fault.kind != SUSPECT
+        detail = known.detail if known and keeps_detail else fault.detail
         standing.append(Standing(_continued(fault._replace(detail=detail), known, uptime, now), Sight.SEEN))
     for fault in before.values():
         if is_ignored(fault.kind, survey) or any(_tells_more(other, fault) for other in found):
@@ -86,6 +89,8 @@ def _tells_more(found: StandingFault, vague: StandingFault) -> bool:
 def _sight_of(fault: StandingFault, survey: Survey) -> Sight:
     """Take one that the reading does not show."""
     kind, facts = FAULTS[fault.kind], survey.facts
+    if fault.kind == SUSPECT:
+        return Sight.HIDDEN if survey.suspect is None else Sight.VOID
     may_be_unlisted = kind.family.has_unlisted(survey)
     if _source_of(fault) == NICCTL and facts["nicctl_error"] and fault.part is None:
         return Sight.HIDDEN
@@ -122,14 +127,16 @@ def _unless_over(fault: StandingFault, sight: Sight, vigil: Vigil, uptime: float
     return Standing(fault, sight) if waits else None
 
 
-def next_log(log: list[Episode], faults: list[StandingFault], cards: list[KnownCard], now: float) -> list[Episode]:
-    kinds = {fault.kind for fault in faults}
+def next_log(history: History, standing: list[Standing], uptime: float, now: float) -> list[Episode]:
+    kinds = {fault.kind for fault, _sight in standing}
     entries = [
         episode._replace(until=int(now)) if episode.until is None and episode.kind not in kinds else episode
-        for episode in log
+        for episode in history.log
     ]
-    serials = {card.address: card.serial for card in cards}
-    for fault in faults:
-        if not any(episode.kind == fault.kind and episode.until is None for episode in entries):
-            entries.append(Episode(fault.kind, fault.since, None, fault.device, serials.get(fault.device or "")))
+    serials = {card.address: card.serial for card in history.cards}
+    for fault, sight in standing:
+        is_logged = any(episode.kind == fault.kind and episode.until is None for episode in entries)
+        if uptime >= UNLOGGED_SECONDS and sight is not Sight.MENDED and not is_logged:
+            serial = serials.get(fault.device or "")
+            entries.append(Episode(fault.kind, fault.since, None, fault.device, serial, fault.part))
     return recent(entries, now)

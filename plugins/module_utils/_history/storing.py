@@ -10,7 +10,7 @@ from .._decoding import decoder_for
 from .._errors import AinicError, BatchError
 from .._model.facts import NICCTL, SYSFS
 from .._rules.class_syntax import parse_classes
-from .._rules.faults import FAULTS
+from .._rules.faults import FAULTS, SUSPECT
 from .records import Episode, History, Stamp
 
 VERSION = 1
@@ -19,6 +19,8 @@ LOG_SECONDS = 30 * 24 * 3600
 # Each drop moves the end of link-flapping. It is written only in steps of this many seconds.
 UNTIL_STEP = 300
 CACHED_TEXTS = 8
+# The year 10000, in seconds since 1970.
+LAST_DATE = 253402300800
 
 
 class UnreadableHistory(AinicError):
@@ -56,6 +58,12 @@ def readable_history(text: str | None) -> History | None:
 def _check(history: History) -> None:
     if any(fault.kind not in FAULTS or fault.source not in (SYSFS, NICCTL) for fault in history.faults):
         raise ValueError("unknown fault")
+    if any(episode.kind not in FAULTS for episode in history.log):
+        raise ValueError("unknown fault in the log")
+    dates = [one.since for one in history.faults] + [one.since for one in history.log]
+    dates += [episode.until or 0 for episode in history.log]
+    if not all(0 <= date < LAST_DATE for date in dates):
+        raise ValueError("no date")
     for gates in history.gates.values():
         _check_gates(json.dumps(gates))
 
@@ -86,5 +94,6 @@ def _essence(history: History, uptime: float, now: float) -> History:
     faults = []
     for fault in history.faults:
         step = fault.until // UNTIL_STEP if fault.until is not None and fault.until > uptime else None
-        faults.append(fault._replace(detail="", spoiled={}, began=0, until=step, mended=None))
+        detail = fault.detail if fault.kind == SUSPECT else ""
+        faults.append(fault._replace(detail=detail, spoiled={}, began=0, until=step, mended=None))
     return history._replace(stamp=Stamp(), faults=faults, log=recent(history.log, now))

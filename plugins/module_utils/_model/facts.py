@@ -118,6 +118,8 @@ class Identity(TypedDict):
 
 
 class Hardware(TypedDict):
+    # The machine's, as its firmware has it.
+    product_name: str | None
     cpu_count: int | None
     cpu_architecture: str
     memory_gib: int | None

@@ -31,6 +31,11 @@ class Fault(TypedDict):
     # Its PCI address, unless the fault is the whole host's.
     card: str | None
     detail: str
+    # As in Place.
+    serial: str | None
+    interface: str | None
+    switch: str | None
+    switch_port: str | None
 
 
 class Limit(TypedDict):
@@ -83,6 +88,8 @@ class Desired(TypedDict):
 class Assessment(TypedDict):
     """What is reported of a judged host."""
 
+    # False if only its faults count, and the rest is as the place of the labels has it.
+    is_whole: bool
     labels: dict[str, str]
     classes: dict[str, Verdict]
     # The classes that a fault keeps the host out of.
@@ -97,6 +104,8 @@ class Assessment(TypedDict):
     notes: list[str]
     # Their PCI addresses.
     fabric_cards: list[str]
+    # None if some cannot be read.
+    links_up: int | None
     # The reason for each unknown property.
     unknown: dict[str, str]
     # By card, what each port last heard. Only cards with a port that is silent now are listed.

@@ -21,6 +21,7 @@ class Brief(TypedDict):
     installed: Installed
     # Whether the host has an agent after the run.
     agent_stays: bool
+    for_audit: bool
 
 
 class Request(TypedDict):
@@ -81,8 +82,12 @@ class NodeResult(TypedDict):
     error: str | None
     # None if the labels were given, or the host could not be judged.
     assessment: Assessment | None
-    # For a host with an agent: the history as the run leaves it.
+    # For a host with an agent, the history as the run leaves it. For an audit, with the faults that are on record.
     history: str | None
+    # The owner had no label there.
+    is_first: bool
+    # For an audit, what the Node has besides the labels that it should have.
+    other_labels: dict[str, str]
 
 
 class AgentOrder(TypedDict):
@@ -159,6 +164,20 @@ class ClusterJob(TypedDict):
     batch: Batch
 
 
+class NodeDigest(TypedDict):
+    """What a Node tells of its host, which has not been read."""
+
+    name: str
+    labels: dict[str, str]
+    # The keys that any owner has recorded.
+    managed: list[str]
+    history: str
+    # As in State.
+    suspect: str
+    statuses: dict[str, str]
+    has_working_agent: bool
+
+
 class ClusterResult(TypedDict):
     credentials: str | None
     server: str | None
@@ -167,4 +186,4 @@ class ClusterResult(TypedDict):
     results: dict[str, NodeResult]
     stakes: list[Stake]
     witnessed: bool
-    unclaimed_nodes: list[str]
+    unclaimed_nodes: list[NodeDigest]

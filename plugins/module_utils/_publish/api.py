@@ -98,6 +98,10 @@ class Api:
         headers = {"Accept": "application/json", "Content-Type": "application/strategic-merge-patch+json"}
         return self._request("PATCH", f"{path}/status?fieldManager=nicfleet.ainic", headers, json.dumps(body).encode())
 
+    def create(self, path: str, body: Manifest) -> Manifest:
+        headers = {"Accept": "application/json", "Content-Type": "application/json"}
+        return self._request("POST", path, headers, json.dumps(body).encode())
+
     def list_all(self, path: str, reduce: Callable[[Manifest], T]) -> list[T]:
         """List in pages, keeping only what `reduce` makes of each object."""
         attempts, token = 1, None

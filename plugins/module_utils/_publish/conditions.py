@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from .._model.judging import Assessment, Fault
 from .._rules.faults import FABRIC, FAMILIES, FAULTS, OK, Family
+from .._text import printable, utc_time
 from .api import Manifest
+from .matching import Node
 
 LONGEST_DETAIL = 500
 LABELS_STAY = "The labels are as it or a run left them"
@@ -51,7 +53,7 @@ def change_to(family: Family, wanted: Condition | None, current: Manifest | None
         return {"type": family.condition, "$patch": "delete"} if current else None
     if current and wanted._asdict().items() <= current.items():
         return None
-    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    now = utc_time(time.time())
     change = {"type": family.condition, **wanted._asdict(), "lastHeartbeatTime": now}
     if not current or current.get("status") != wanted.status:
         change["lastTransitionTime"] = now
@@ -61,5 +63,16 @@ def change_to(family: Family, wanted: Condition | None, current: Manifest | None
 def _of_faults(faults: list[Fault]) -> Condition:
     kind, detail = faults[0]["kind"], faults[0]["detail"]
     more = f" (and {len(faults) - 1} more)" if faults[1:] else ""
-    message = f"{FAULTS[kind].text}: {detail}"[:LONGEST_DETAIL] + more
-    return Condition("False", kind.title().replace("-", ""), message)
+    message = printable(f"{FAULTS[kind].text}: {detail}")[:LONGEST_DETAIL] + more
+    return Condition("False", as_reason(kind), message)
+
+
+def as_reason(kind: str) -> str:
+    """Kubernetes spells link-down as LinkDown."""
+    return kind.title().replace("-", "")
+
+
+def shows_working_agent(node: Node) -> bool:
+    """The conditions of a host that has died stay as they were, but its Node is not ready."""
+    messages = {condition.get("message") for condition in node.conditions.values()}
+    return node.is_ready and bool(messages) and messages.isdisjoint((STOPPED.message, BLIND.message))

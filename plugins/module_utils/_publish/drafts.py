@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .._errors import AinicError, excerpt
 from .._history.orders import as_pin
-from .._history.records import Expectations
+from .._history.records import NO_HISTORY, Expectations
 from .._history.storing import format_history
 from .._model.judging import Assessment, Desired
 from .._model.requests import Brief, NodeResult, Request, Terms
@@ -19,6 +19,7 @@ from .._rules.spelling import is_key, is_value
 from .briefs import past_of, state_on_host, unpack
 from .nfd_file import only_measured
 from .plan import Losses, Plan, State, find_losses, make_plan
+from .status import with_status
 from .taints import with_taints
 
 NOTHING_DECIDED: Terms = {
@@ -30,6 +31,7 @@ NOTHING_DECIDED: Terms = {
     "leaf_group": None,
 }
 ONLY_HISTORY = "No label changes, but the history does"
+ONLY_STATUS = "No label changes, but the annotation nicfleet/status does"
 
 
 class Restatement(NamedTuple):
@@ -48,16 +50,19 @@ class Draft(NamedTuple):
     assessment: Assessment | None = None
     restatement: Restatement | None = None
     cabling: Cabling | None = None
-    # For the host's agent.
+    # As in NodeResult.
     history: str | None = None
     # The host is labelled as far as it can be, and then fails with this.
     error: str | None = None
+    is_first: bool = False
 
     def plan(self, state: State, terms: Terms) -> Plan:
         """A removal that has only just come up was not counted, so it waits for the next run, unless it is urgent."""
         plan = make_plan(state, self.request, self.losses.urgent.union(terms["may_go"]), frozenset(terms["pinned"]))
-        notes = plan.notes + ([ONLY_HISTORY] if plan.history and not plan.changes else [])
-        return plan._replace(notes=notes, assessment=self.assessment)
+        plan = with_status(plan._replace(assessment=self.assessment), state, self.request["owner"])
+        if plan.changes or not (plan.history or plan.statuses):
+            return plan
+        return plan._replace(notes=[*plan.notes, ONLY_HISTORY if plan.history else ONLY_STATUS])
 
     def as_result(self, plan: Plan, node: str | None, held: list[str], error: str | None) -> NodeResult:
         return {
@@ -69,6 +74,8 @@ class Draft(NamedTuple):
             "error": ". And: ".join(filter(None, [self.error, error])) or None,
             "assessment": self.assessment,
             "history": self.history,
+            "is_first": self.is_first,
+            "other_labels": {},
         }
 
 
@@ -97,16 +104,24 @@ def draft(request: Request, state: State, terms: Terms, now: float) -> Draft:
         assessment=assessment,
         restatement=_restatement(judgement, brief, request["owner"]),
         cabling=cabling_of(judgement.history),
-        history=format_history(judgement.history) if brief["agent_stays"] else None,
+        history=_history_to_return(judgement, brief),
         error=judgement.error,
+        is_first=not state.record_of(request["owner"]).keys,
     )
 
 
-def assess_alone(request: Request, now: float) -> tuple[Assessment | None, str | None]:
-    """For a host that is compared with no Node: by what it knows of its past itself. Also return any error."""
+def _history_to_return(judgement: Judgement, brief: Brief) -> str | None:
+    if brief["for_audit"]:
+        # A fault that only the audit has seen would be dated now, and no two reports would be the same.
+        on_record = judgement.earlier or NO_HISTORY
+        return format_history(judgement.history._replace(faults=on_record.faults, log=on_record.log))
+    return format_history(judgement.history) if brief["agent_stays"] else None
+
+
+def draft_alone(request: Request, now: float) -> Draft:
+    """For a host that is compared with no Node: by what it knows of its past itself."""
     state = state_on_host(unpack(request["brief"] or ""), request["owner"])
-    alone = draft(request, state, NOTHING_DECIDED, now)
-    return alone.assessment, alone.error
+    return draft(request, state, NOTHING_DECIDED, now)
 
 
 def cost_of_expectations(request: Request, state: State, terms: Terms, now: float) -> Cost:

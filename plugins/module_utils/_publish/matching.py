@@ -7,12 +7,16 @@ from typing import Any, NamedTuple
 from .._errors import AinicError
 from .._model.facts import Identity
 from .._rules.faults import FAMILIES
+from .._text import printable, shortened
 from .ownership import read_records
 from .plan import State
+from .status import read_statuses
 from .taints import Taint, as_labels
 
 CONDITIONS = [family.condition for family in FAMILIES]
 HISTORY_ANNOTATION = "nicfleet/history"
+SUSPECT_ANNOTATION = "nicfleet/suspect"
+LONGEST_MARK = 300
 # What boards report when their maker set no UUID.
 PLACEHOLDER_IDS = {"0" * 32, "f" * 32, "03000200040005000006000700080009", "00020003000400050006000700080009"}
 
@@ -46,11 +50,13 @@ class Node(NamedTuple):
     taints: list[Taint]
     # The agent's, by their type.
     conditions: dict[str, dict[str, str]]
+    is_ready: bool = True
 
     @classmethod
     def of(cls, manifest: dict[str, Any]) -> Node:
         metadata, status = manifest["metadata"], manifest.get("status", {})
         info = status.get("nodeInfo", {})
+        conditions = {entry["type"]: entry for entry in status.get("conditions", [])}
         return cls(
             metadata["name"],
             metadata["resourceVersion"],
@@ -58,16 +64,31 @@ class Node(NamedTuple):
             metadata.get("annotations", {}),
             Ids.of(info.get("systemUUID"), info.get("machineID"), info.get("bootID")),
             manifest.get("spec", {}).get("taints", []),
-            {entry["type"]: entry for entry in status.get("conditions", []) if entry["type"] in CONDITIONS},
+            {name: conditions[name] for name in CONDITIONS if name in conditions},
+            conditions.get("Ready", {}).get("status") == "True",
         )
 
     @property
     def history(self) -> str:
         return self.annotations.get(HISTORY_ANNOTATION, "")
 
+    @property
+    def suspect(self) -> str:
+        if SUSPECT_ANNOTATION not in self.annotations:
+            return ""
+        reason = " ".join(self.annotations[SUSPECT_ANNOTATION].split())
+        return printable(shortened(reason, LONGEST_MARK)) or "no reason given"
+
     def state(self) -> State:
-        labels = {**self.labels, **as_labels(self.taints)}
-        return State(labels, read_records(self.annotations), self.history, of_node=True, boot_id=self.ids.boot_id)
+        return State(
+            {**self.labels, **as_labels(self.taints)},
+            read_records(self.annotations),
+            self.history,
+            of_node=True,
+            boot_id=self.ids.boot_id,
+            suspect=self.suspect,
+            statuses=read_statuses(self.annotations),
+        )
 
 
 def candidate_names(host: Identity) -> list[str]:

@@ -25,7 +25,7 @@ def parse_nfd_files(files: dict[str, str], owner: str) -> State:
     pinned = frozenset(_comments(PINNED, files.get(owner, "")))
     histories = ["", *(history for text in files.values() for history in _comments(HISTORY, text))]
     records = {owner: Record(frozenset(labels), pinned=pinned)}
-    return State(labels, records, histories[-1], file_owners=frozenset(files))
+    return State(labels, records, histories[-1], file_owners=frozenset(files), suspect="")
 
 
 def _comments(start: str, text: str) -> list[str]:

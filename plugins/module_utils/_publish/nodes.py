@@ -9,6 +9,7 @@ from .api import Api, ApiError, Manifest
 from .matching import HISTORY_ANNOTATION, Node, NodeIndex, candidate_names
 from .ownership import as_annotations
 from .plan import Plan, State
+from .status import status_annotations
 from .stores import Conflict
 from .taints import apply_changes, is_taint
 
@@ -32,7 +33,7 @@ def _read_node(api: Api, name: str) -> Node | None:
 
 def as_patch(node: Node, plan: Plan) -> Manifest:
     labels = {key: change["after"] for key, change in plan.changes.items() if not is_taint(key)}
-    annotations = as_annotations(plan.records)
+    annotations = {**as_annotations(plan.records), **status_annotations(plan.statuses)}
     if plan.history is not None:
         annotations[HISTORY_ANNOTATION] = plan.history or None
     # With the version, the server refuses the patch if the Node is no longer the one it was planned for.

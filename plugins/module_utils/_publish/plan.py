@@ -6,7 +6,7 @@ A taint is planned as a label with the key KEY:EFFECT, which no real label can h
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -44,6 +44,10 @@ class State(NamedTuple):
     boot_id: str | None = None
     # With NFD, those that have a file.
     file_owners: frozenset[str] = frozenset()
+    # Why a person has marked the Node. It is "" if there is no mark, and None for a writer that cannot see it.
+    suspect: str | None = None
+    # By owner. See status.py.
+    statuses: Mapping[str, str] = {}
 
     def record_of(self, owner: str) -> Record:
         return self.records.get(owner, Record())
@@ -74,10 +78,12 @@ class Plan(NamedTuple):
     history: str | None = None
     # What the judge made of the host, unless the labels were given.
     assessment: Assessment | None = None
+    # Only those that change. An empty text removes one.
+    statuses: Mapping[str, str] = {}
 
     @property
     def writes(self) -> bool:
-        return bool(self.changes or self.records) or self.history is not None
+        return bool(self.changes or self.records or self.statuses) or self.history is not None
 
     def applied_to(self, state: State) -> State:
         labels = {**state.labels, **{key: change["after"] for key, change in self.changes.items()}}
@@ -85,6 +91,7 @@ class Plan(NamedTuple):
             labels={key: value for key, value in labels.items() if value is not None},
             records={owner: record for owner, record in {**state.records, **self.records}.items() if record.keys},
             history=state.history if self.history is None else self.history,
+            statuses={**state.statuses, **self.statuses},
         )
 
 
@@ -162,6 +169,7 @@ def make_plan(state: State, request: Request, may_go: frozenset[str], pin: froze
         {name: record for name, record in records.items() if record != state.record_of(name)},
         notes,
         _next_history(state, request, after, records),
+        statuses={owner: ""} if request["state"] == "absent" and state.statuses.get(owner) else {},
     )
 
 

@@ -9,14 +9,16 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from .._errors import AinicError, first_few
-from .._model.requests import ClusterJob, ClusterResult, NodeRequest, NodeResult
+from .._model.requests import ClusterJob, ClusterResult, NodeDigest, NodeRequest, NodeResult
 from .api import PARALLEL_REQUESTS, Api
 from .batch import Case, choose_leaf_groups, has_new_switches, plan_batch
-from .conditions import STOPPED, replacing_all
-from .drafts import assess_alone
+from .conditions import STOPPED, replacing_all, shows_working_agent
+from .drafts import draft_alone
 from .matching import Ids, Node, NodeIndex, difference, is_witness
 from .nodes import NODES, NodeStore, first_named
 from .other_writers import stop_if_erased
+from .ownership import read_records
+from .status import read_statuses
 from .stores import publish
 from .taints import unmanaged_notes
 
@@ -71,6 +73,8 @@ def unplanned_result(node: str | None, error: str | None) -> NodeResult:
         "error": error,
         "assessment": None,
         "history": None,
+        "is_first": False,
+        "other_labels": {},
     }
 
 
@@ -97,7 +101,7 @@ def sync(api: Api, job: ClusterJob, result: ClusterResult) -> None:
 
     if only_compare:
         claimed = {match.node.name for match in matches if match.node}
-        result["unclaimed_nodes"] = sorted({node.name for node in nodes} - claimed)
+        result["unclaimed_nodes"] = [_digest(node) for node in nodes if node.name not in claimed]
         for case in cases:
             case.allow_all()
     else:
@@ -108,7 +112,7 @@ def sync(api: Api, job: ClusterJob, result: ClusterResult) -> None:
         _in_parallel(lambda match: _write(api, match), changing)
     of_silent_agents = [match for match, _node, _case in opened if match.request["conditions"] in SPOKEN_FOR]
     _in_parallel(lambda match: _speak_for_agent(api, match, job["mode"] == "write"), of_silent_agents)
-    result["results"] = {match.request["host"]: _result(match) for match in matches}
+    result["results"] = {match.request["host"]: _result(match, only_compare) for match in matches}
 
 
 def _in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
@@ -166,7 +170,7 @@ def _open_case(match: Match, witnessed: bool, only_compare: bool, now: float) ->
 def _wants_labels(request: NodeRequest, now: float) -> bool:
     if request["brief"] is None:
         return bool(request["desired"]["labels"])
-    assessment, _error = assess_alone(request, now)
+    assessment = draft_alone(request, now).assessment
     return bool(assessment and assessment["labels"])
 
 
@@ -192,12 +196,32 @@ def _speak_for_agent(api: Api, match: Match, write: bool) -> None:
         match.notes.append(f"The conditions of the agent, which is not working, stay as they are. {error}")
 
 
-def _result(match: Match) -> NodeResult:
+def _digest(node: Node) -> NodeDigest:
+    try:
+        records = read_records(node.annotations)
+    except AinicError:
+        records = {}  # A run on its host will say so.
+    return {
+        "name": node.name,
+        "labels": node.labels,
+        "managed": sorted({key for record in records.values() for key in record.keys}),
+        "history": node.history,
+        "suspect": node.suspect,
+        "statuses": read_statuses(node.annotations),
+        "has_working_agent": shows_working_agent(node),
+    }
+
+
+def _result(match: Match, only_compare: bool) -> NodeResult:
     name = match.node.name if match.node else None
     result = match.case.result(name) if match.case else unplanned_result(name, match.error)
     if match.node:
         result["notes"] += unmanaged_notes(match.request, match.node.taints)
         result["notes"] += match.notes
+        if only_compare:
+            wanted = result["assessment"]["labels"] if result["assessment"] else {}
+            labels = match.node.labels
+            result["other_labels"] = {key: value for key, value in labels.items() if wanted.get(key) != value}
         result["changed"] |= match.conditions_change
         if match.request["conditions"] == "refused" and match.node.conditions:
             result["error"] = result["error"] or AGENT_STAYS

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from .._model.facts import PASSTHROUGH_DRIVERS, Card, Gpu, Port
+from .._model.facts import PASSTHROUGH_DRIVERS, Card, Gpu, Neighbour, Port
 from .spelling import lower_case, short_hash
 
 SPEED = re.compile(r"([0-9]{1,7}(?:\.[0-9]{1,3})?) ?([MGT])(?:b|bps|b/s|bE)?", re.IGNORECASE)
@@ -50,5 +50,8 @@ def describe(card: Card, port: Port | None = None) -> str:
 
 
 def describe_neighbour(port: Port) -> str:
-    neighbour = port["neighbour"]
+    return switch_and_port(port["neighbour"])
+
+
+def switch_and_port(neighbour: Neighbour | None) -> str:
     return " port ".join(filter(None, (neighbour["switch"], neighbour["port"]))) if neighbour else ""

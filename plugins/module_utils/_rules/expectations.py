@@ -29,11 +29,17 @@ def parse_fabric(written: object) -> list[str] | None:
         text = entry.strip("\"'").lower()
         if pci_id := PCI_ID.fullmatch(text):
             parsed.append(f"{pci_id[1]}:{pci_id[2]}")
-        elif address := PCI_ADDRESS.fullmatch(text):
-            parsed.append(f"{address[1] or '0000:'}{address[2]}{address[3] or '.0'}")
+        elif address := as_pci_address(text):
+            parsed.append(address)
         else:
             raise AinicError(f"ainic_fabric holds {excerpt(entry)}. {FABRIC_FORM}")
     return parsed
+
+
+def as_pci_address(text: str) -> str | None:
+    """Spell it as sysfs does, if it is one."""
+    address = PCI_ADDRESS.fullmatch(text)
+    return f"{address[1] or '0000:'}{address[2]}{address[3] or '.0'}" if address else None
 
 
 def parse_ignored_faults(written: object) -> list[str]:

@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Optional
 
 from .._history.records import StandingFault
-from .._model.facts import Card, Gpu, Port
+from .._model.facts import Card, Gpu
 from .._model.judging import Fault
-from .cards import Span, describe, is_lent
+from .cards import Span, is_lent
 from .finders import agreement, cards, gpus, links, pcie
 from .finders.sightings import Sighting
 from .survey import Survey
 
 OK = "ok"
+SUSPECT = "suspect"
 LINKS = ("fabric.links-up",)
 COUNTS = ("nic.count", "nic.port-count", "nic.bandwidth-mbps", "fabric.count")
 DRIVER = ("nic.driver-name", "nic.driver-version", "nic.rdma")
@@ -85,6 +86,10 @@ class FaultKind(NamedTuple):
     family: Family = FABRIC
     # The label's value, where the fabric has a fault of that name too.
     shown_as: str = ""
+
+
+def marks(survey: Survey) -> list[Sighting]:
+    return [Sighting(None, survey.suspect)] if survey.suspect else []
 
 
 # In the order of rank: each family's label shows the first that stands.
@@ -166,6 +171,11 @@ FAULTS = {
         can_tell=agreement.can_be_compared,
         spoils=("fabric.mtu",),
         asks_nicctl=True,
+    ),
+    SUSPECT: FaultKind(
+        "A person has marked the Node",
+        marks,
+        of_host=True,
     ),
     "gpu-unresponsive": FaultKind(
         "A GPU is listed, but does not answer",
@@ -261,8 +271,3 @@ def health_of(family: Family, survey: Survey, faults: list[Fault]) -> Health:
     if not (family.has_any(survey) or family.has_unlisted(survey)):
         return Health("", [], survey.links_up, {})
     return Health(None if gaps else OK, [], survey.links_up, unknown)
-
-
-def fault(kind: str, card: Card | None, what: str = "", port: Port | None = None) -> Fault:
-    detail = ": ".join(filter(None, [describe(card, port) if card else "", what]))
-    return {"kind": kind, "card": card["pci_address"] if card else None, "detail": detail}

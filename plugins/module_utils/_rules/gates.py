@@ -10,7 +10,7 @@ from .cards import Span
 from .class_keys import KEYS
 from .classes import certainly_missed, class_key
 from .entries import Host
-from .faults import FAULTS, SPOILABLE_KEYS, first_of_each
+from .faults import FAMILIES, FAULTS, SPOILABLE_KEYS, SUSPECT, first_of_each
 
 
 def gates_of(policy: Policy) -> Gates:
@@ -44,6 +44,9 @@ def ruled_out_by(faults: list[StandingFault], gates: Gates) -> dict[str, list[Un
     if not faults:
         return {}
     readings = {family.key: [fault] for family, fault in first_of_each(faults).items()}
+    # The person means the whole Node, whichever health a class asks for.
+    if any(fault.kind == SUSPECT for fault in faults):
+        readings = {**{family.key: [SUSPECT] for family in FAMILIES}, **readings}
     for fault in faults:
         for key, values in fault.spoiled.items():
             readings[key] = readings.get(key, []) + values

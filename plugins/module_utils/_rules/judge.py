@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .._history.learning import as_labelled, last_neighbours, with_hardware
 from .._history.orders import accepting_hardware, as_pin, with_expectations, with_gates
+from .._history.places import fault_at, place_of
 from .._history.recall import Past, Recalled, faults_on_labels, recall
 from .._history.records import NO_HISTORY, History, StandingFault
 from .._history.standing import Sight, Standing, Vigil, next_faults, next_log
@@ -27,6 +28,7 @@ from .faults import (
     FABRIC,
     FAULTS,
     GPUS,
+    SUSPECT,
     Family,
     Health,
     find_faults,
@@ -90,8 +92,9 @@ def judge(facts: Facts, policy: Policy, past: Past, writer: Writer, now: float) 
     history = _with_orders(recalled.history, policy, writer)
 
     fabric = fabric_of(facts, history.expectations.fabric if history.expectations else None, history)
-    survey = survey_of(facts, fabric, history, writer.recent)
-    found = [fault for fault in find_faults(survey) if fault.source in recalled.fresh]
+    survey = survey_of(facts, fabric, history, writer.recent)._replace(suspect=past.suspect)
+    # The mark comes with the Node, so it is never older than the history.
+    found = [fault for fault in find_faults(survey) if fault.source in recalled.fresh or fault.kind == SUSPECT]
     ignored = [fault for fault in found if is_ignored(fault.kind, survey)]
     standing = _standing_faults([fault for fault in found if fault not in ignored], recalled, survey, past, writer, now)
 
@@ -104,12 +107,12 @@ def judge(facts: Facts, policy: Policy, past: Past, writer: Writer, now: float) 
         stamp=recalled.stamp,
         system_uuid=facts["identity"]["system_uuid"] or history.system_uuid,
         faults=faults,
-        log=next_log(history.log, faults, history.cards, now),
+        log=next_log(history, standing, recalled.stamp.sysfs, now),
     )
 
     labelling = _labelling(host, faults, policy, past, recalled, writer)
     desired = _storing(labelling.desired, history, past, recalled, now)
-    assessment = _assessment(host, labelling, survey, ignored)
+    assessment = _assessment(host, labelling, survey, history, ignored, recalled.is_whole)
     if recalled.is_of_other_boot:
         assessment["unknown"][FABRIC.key] = f"{OTHER_BOOT}. Is its kubelet running?"
     return Judgement(desired, assessment, host, recalled.history, history, error)
@@ -150,9 +153,12 @@ def _standing_faults(
 
 
 def _host(survey: Survey, history: History, standing: list[Standing], with_remarks: bool) -> Host:
+    def remark(fault: StandingFault, sight: Sight) -> str:
+        return REMARKS.get(sight, "") if with_remarks and fault.kind != SUSPECT else ""
+
     def health(family: Family) -> Health:
         own = [(fault, sight) for fault, sight in standing if FAULTS[fault.kind].family is family]
-        faults = [_as_reported(fault, REMARKS.get(sight, "") if with_remarks else "") for fault, sight in own]
+        faults = [_as_reported(fault, history, remark(fault, sight)) for fault, sight in own]
         return health_of(family, survey, faults)
 
     group = history.leaf_group.name if history.leaf_group else None
@@ -195,11 +201,16 @@ def _storing(desired: Desired, history: History, past: Past, recalled: Recalled,
     }
 
 
-def _assessment(host: Host, labelling: Labelling, survey: Survey, ignored: list[StandingFault]) -> Assessment:
-    wiring: list[Fault] = [
-        {"kind": kind, "card": seen.device, "detail": seen.detail} for kind, seen in notes_on_wiring(survey)
+def _assessment(
+    host: Host, labelling: Labelling, survey: Survey, history: History, ignored: list[StandingFault], is_whole: bool
+) -> Assessment:
+    wiring = [
+        fault_at(kind, seen.device, seen.detail, place_of(history.cards, seen.device, seen.part))
+        for kind, seen in notes_on_wiring(survey)
     ]
+    links_up = survey.links_up
     return {
+        "is_whole": is_whole,
         "labels": labelling.labels,
         "classes": labelling.classes,
         "barred_from": [name for name in labelling.classes if class_key(name) in labelling.desired["urgent"]],
@@ -207,18 +218,20 @@ def _assessment(host: Host, labelling: Labelling, survey: Survey, ignored: list[
         "faults": host.health.faults,
         "gpu_health": labelling.states[GPUS],
         "gpu_faults": host.gpu_health.faults,
-        "ignored_faults": [_as_reported(fault) for fault in ignored],
+        "ignored_faults": [_as_reported(fault, history) for fault in ignored],
         "wiring_notes": wiring,
         "notes": [*survey.facts["warnings"], *filter(None, [survey.fabric.note]), *labelling.notes],
         "fabric_cards": [card["pci_address"] for card in survey.fabric.on_the_bus],
+        "links_up": links_up.least if links_up.least == links_up.most else None,
         "unknown": {**labelling.unknown, **host.health.unknown, **host.gpu_health.unknown},
         "last_neighbours": last_neighbours(survey.fabric),
     }
 
 
-def _as_reported(fault: StandingFault, remark: str = "") -> Fault:
+def _as_reported(fault: StandingFault, history: History, remark: str = "") -> Fault:
     detail = fault.detail.removesuffix(f". {WAY_OUT}") if remark else fault.detail
-    return {"kind": shown_as(fault.kind), "card": fault.device, "detail": detail + remark}
+    place = place_of(history.cards, fault.device, fault.part)
+    return fault_at(shown_as(fault.kind), fault.device, detail + remark, place)
 
 
 def _explain(problem: str | None) -> str | None:

@@ -62,6 +62,8 @@ class Survey(NamedTuple):
     expected_links: int | None
     ignored_faults: Collection[str]
     flapping: Mapping[str, float] | None
+    # As in State.
+    suspect: str | None = None
 
     @property
     def own_gpus(self) -> list[Gpu]:

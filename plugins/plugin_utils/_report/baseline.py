@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from ...module_utils._atomic import read_file
 from ...module_utils._errors import AinicError
+from ...module_utils._history.places import Place, fault_at
 from ...module_utils._rules.cards import describe_neighbour
-from .model import FORMAT_VERSION, AuditedHost, CardChange, all_cards
+from .model import FORMAT_VERSION, AuditedHost, CardChange, Finding, all_cards, as_finding
 
 
 class Trace(NamedTuple):
@@ -21,6 +22,12 @@ class Trace(NamedTuple):
     serial: str | None
     firmware: str | None
     neighbours: list[str]
+    interfaces: list[str]
+
+    @property
+    def place(self) -> Place:
+        switch, _separator, port = next(filter(None, self.neighbours), "").partition(" port ")
+        return Place(self.serial, ", ".join(self.interfaces) or None, switch or None, port or None)
 
 
 class EarlierHost(NamedTuple):
@@ -44,6 +51,8 @@ def read_baseline(path: str, next_report: str) -> Baseline:
         report = json.loads(content)
         if report["format_version"] > FORMAT_VERSION:
             raise AinicError(f"The baseline {path} is from a later release. Upgrade the collection")
+        if "status" in report:
+            raise AinicError(f"The baseline {path} is the fleet's status, which reads no card. Name an audit's report")
         return {host["name"]: _earlier(host) for host in report["hosts"] if _is_whole(host)}
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise AinicError(f"The baseline {path} is not the report.json of an audit") from None
@@ -67,7 +76,9 @@ def _earlier(host: Any) -> EarlierHost:
 def _trace(card: Any) -> Trace:
     neighbours = [describe_neighbour(port) if "neighbour" in port else "" for port in card["ports"] or []]
     slot, serial, firmware = map(_text, (card.get("slot"), card["serial_number"], card["firmware_version"]))
-    return Trace(_text(card["pci_address"]) or "", slot, serial, firmware, [_text(one) or "" for one in neighbours])
+    interfaces = [_text(port.get("interface")) for port in card["ports"] or []]
+    address = _text(card["pci_address"]) or ""
+    return Trace(address, slot, serial, firmware, [_text(one) or "" for one in neighbours], [*filter(None, interfaces)])
 
 
 def _text(value: str | None) -> str | None:
@@ -82,15 +93,8 @@ def changes_since(baseline: Baseline, host: AuditedHost) -> Iterator[CardChange]
 
     def change(kind: str, card: Trace, before: str | None, after: str | None, what: str) -> CardChange:
         place = f"slot {card.slot}, {card.address}" if card.slot else card.address
-        return {
-            "kind": kind,
-            "host": host["name"],
-            "card": card.address,
-            "slot": card.slot,
-            "before": before,
-            "after": after,
-            "detail": f"{place}: {what}",
-        }
+        fault = fault_at(kind, card.address, f"{place}: {what}", card.place)
+        return {**as_finding(host["name"], fault), "slot": card.slot, "before": before, "after": after}
 
     cards = [card for card in all_cards(host) if earlier.has_all_vendors or card not in host["other_rdma_nics"]]
     for old, new in _pairs(earlier.cards, list(map(_trace, cards))):
@@ -108,6 +112,11 @@ def changes_since(baseline: Baseline, host: AuditedHost) -> Iterator[CardChange]
                 # What could not be read has not changed.
                 if before and after and before != after:
                     yield change(kind, new, before, after, f"{name} {before} -> {after}")
+
+
+def gone_finding(change: CardChange) -> Finding:
+    place = Place(change["serial"], change["interface"], change["switch"], change["switch_port"])
+    return as_finding(change["host"], fault_at(change["kind"], change["card"], change["detail"], place))
 
 
 def _pairs(old: list[Trace], new: list[Trace]) -> list[tuple[Trace | None, Trace | None]]:

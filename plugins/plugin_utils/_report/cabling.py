@@ -3,40 +3,41 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Optional
 
+from ...module_utils._history.records import History
 from ...module_utils._rules.cards import describe_neighbour
-from ...module_utils._rules.faults import fault
-from .model import AuditedHost, Finding, fabric_cards
+from .model import AuditedHost, Finding, card_finding, fabric_cards
 
 # The switch of each port of each card, in PCI order.
 Cabling = tuple[tuple[Optional[str], ...], ...]
 
 
-def miscabled(hosts: list[AuditedHost]) -> list[Finding]:
+def miscabled(hosts: list[AuditedHost], outside: Iterable[Cabling]) -> list[Finding]:
+    """The cablings of Nodes outside the audit have a vote too."""
     cablings = {host["name"]: _cabling(host) for host in hosts}
     # Most hosts are cabled like many others, so each way of cabling is compared only once.
-    tally = Counter(cablings.values())
+    tally = Counter([*cablings.values(), *outside])
     by_switch: dict[str, set[Cabling]] = {}
     for cabling in tally:
         for switch in _switches(cabling):
             by_switch.setdefault(switch, set()).add(cabling)
-    wrong = {cabling: _wrong_ports(cabling, tally, by_switch) for cabling in tally}
+    wrong = {cabling: _wrong_ports(cabling, tally, by_switch) for cabling in set(cablings.values())}
 
     findings: list[Finding] = []
     for host in hosts:
         for (card_index, port_index), right in wrong[cablings[host["name"]]].items():
             card = fabric_cards(host)[card_index]
             port = (card["ports"] or [])[port_index]
-            findings.append(
-                {
-                    **fault(
-                        "miscabled", card, f"is cabled to {describe_neighbour(port)}, and should be to {right}", port
-                    ),
-                    "host": host["name"],
-                }
-            )
+            what = f"is cabled to {describe_neighbour(port)}, and should be to {right}"
+            findings.append(card_finding(host["name"], "miscabled", card, what, port))
     return findings
+
+
+def cabling_in(history: History) -> Cabling:
+    cards = sorted((card for card in history.cards if not card.is_gone), key=lambda card: card.address)
+    return tuple(tuple(port.switch for port in card.ports) for card in cards)
 
 
 def _cabling(host: AuditedHost) -> Cabling:

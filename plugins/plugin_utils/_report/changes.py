@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from ...module_utils._model.judging import Unmet, Verdict
 from ...module_utils._publish.taints import as_written, is_taint
 from ...module_utils._rules.classes import CLASS_DOMAIN
+from ...module_utils._rules.misses import why_missed
 from .._records import Outcome, assessment_of
-
-T = TypeVar("T")
 
 MOST_LINES = 20
 MOST_ADDITIONS = 5
@@ -18,16 +16,6 @@ MOST_NAMES = 3
 # A key with more kinds of change than this, such as a rack's name, takes one line for all.
 MOST_VALUES = 3
 VARIOUS = "<various>"
-NEEDS = {
-    "Gt": "more than",
-    "Lt": "less than",
-    "Gte": "at least",
-    "Lte": "at most",
-    "In": "",
-    "NotIn": "other than",
-    "Exists": "one",
-    "DoesNotExist": "none",
-}
 
 
 class Edit(NamedTuple):
@@ -44,7 +32,8 @@ def _edits(outcomes: dict[str, Outcome], verbose: bool) -> dict[Edit, list[str]]
         result, assessment = outcome["result"], assessment_of(outcome)
         for key, change in result["changes"].items() if result else ():
             verdict = assessment["classes"].get(key.removeprefix(f"{CLASS_DOMAIN}/")) if assessment else None
-            edit = Edit(key, change["before"], change["after"], why_missed(verdict) if verdict and "/" in key else "")
+            is_left = "/" in key and change["after"] is None
+            edit = Edit(key, change["before"], change["after"], why_missed(verdict) if verdict and is_left else "")
             nodes.setdefault(edit, []).append((result and result["node"]) or host)
 
     def kind(edit: Edit) -> Edit:
@@ -57,16 +46,6 @@ def _edits(outcomes: dict[str, Outcome], verbose: bool) -> dict[Edit, list[str]]
         merged.setdefault(kind(edit) if is_varied else edit, []).extend(names)
     order = sorted(merged, key=lambda edit: (edit.after is not None, edit.before is None, not edit.reason, edit.key))
     return {edit: merged[edit] for edit in order}
-
-
-def why_missed(verdict: Verdict) -> str:
-    return "; ".join(_explain(unmet) for unmet in verdict["unmet"] if unmet["met"] is False)
-
-
-def _explain(unmet: Unmet) -> str:
-    found = " and ".join(value or "unknown" for value in unmet["found"]) or "absent"
-    needs = f"{NEEDS[unmet['operator']]} {' or '.join(unmet['values'])}".strip()
-    return f"{unmet['key']} is {found}, and it needs {needs}"
 
 
 def _who(names: list[str], verbose: bool) -> str:
@@ -88,12 +67,6 @@ def _item(key: str, value: str | None) -> str:
     return f"taint {as_written(key, value)}" if is_taint(key) else f"{key}={value}"
 
 
-def _capped(lines: list[T], verbose: bool) -> tuple[list[T], list[str]]:
-    if verbose or len(lines) <= MOST_LINES:
-        return lines, []
-    return lines[:MOST_LINES], [f"And {len(lines) - MOST_LINES} more changes, which -v shows"]
-
-
 def as_summary(outcomes: dict[str, Outcome], verbose: bool) -> list[str]:
     edits = _edits(outcomes, verbose)
     # A first run adds dozens of labels, which would bury what matters.
@@ -104,18 +77,17 @@ def as_summary(outcomes: dict[str, Outcome], verbose: bool) -> list[str]:
     if folded:
         who = _who(sorted({name for edit in folded for name in edits[edit]}), verbose)
         lines.append(f"{who}: added labels, of {len({edit.key for edit in folded})} keys in all, which -v shows")
-    lines, rest = _capped(lines, verbose)
-    return lines + rest
+    if verbose or len(lines) <= MOST_LINES:
+        return lines
+    return [*lines[:MOST_LINES], f"And {len(lines) - MOST_LINES} more changes, which --diff or -v shows"]
 
 
 def as_diff(outcomes: dict[str, Outcome], verbose: bool) -> dict[str, str]:
-    edits, rest = _capped(list(_edits(outcomes, verbose).items()), verbose)
-    lines, last = [], None
-    for edit, names in edits:
-        who = _who(names, verbose)
-        lines += [f"@@ {who} @@"] if who != last else []
-        lines += [
-            sign + _item(edit.key, value) for sign, value in zip("-+", (edit.before, edit.after)) if value is not None
-        ]
-        last = who
-    return {"prepared": "\n".join([*lines, *rest, ""])}
+    """Every change, under the Nodes that have it."""
+    by_nodes: dict[tuple[str, ...], list[str]] = {}
+    for edit, names in _edits(outcomes, verbose=True).items():
+        lines = by_nodes.setdefault(tuple(names), [f"@@ {_who(names, verbose)} @@"])
+        for sign, value in (("-", edit.before), ("+", edit.after)):
+            if value is not None:
+                lines.append(sign + _item(edit.key, value))
+    return {"prepared": "".join(f"{line}\n" for lines in by_nodes.values() for line in lines)}

@@ -1,4 +1,4 @@
-"""Write the audit report as JSON, CSV and HTML."""
+"""Write a report as files."""
 
 from __future__ import annotations
 
@@ -6,13 +6,16 @@ import csv
 import io
 import json
 import os
+from collections.abc import Callable, Mapping
 
 from ...module_utils._atomic import update_file
 from ...module_utils._rules.cards import describe_neighbour
-from .model import Report, all_cards
-from .page import LINK_STATES, render_page
+from .junit import render_junit
+from .model import Report, all_cards, last_heard
+from .page import render_page
 
 JSON_REPORT = "report.json"
+LINK_STATES = {True: "up", False: "down", None: "unknown"}
 CARD_COLUMNS = (
     "pci_address",
     "sku",
@@ -26,11 +29,10 @@ CARD_COLUMNS = (
     "numa_node",
 )
 LINK_COLUMNS = ("speed_gts", "width", "max_speed_gts", "max_width")
-PLACE_COLUMNS = ("model", "in_fabric", "slot", "interfaces", "neighbours")
+PLACE_COLUMNS = ("model", "in_fabric", "slot", "interfaces", "neighbours", "last_neighbours")
 
 
-def write_reports(report: Report, folder: str) -> list[str]:
-    renderers = {"report.html": render_page, JSON_REPORT: render_json, "cards.csv": render_csv}
+def write_reports(report: Report, folder: str, renderers: Mapping[str, Callable[[Report], str]]) -> list[str]:
     paths = []
     for name, render in renderers.items():
         paths.append(os.path.join(folder, name))
@@ -70,6 +72,7 @@ def render_csv(report: Report) -> str:
                 card["slot"],
                 " ".join(port["interface"] or "unknown" for port in ports),
                 "; ".join(map(describe_neighbour, ports)),
+                "; ".join(last_heard(host, card)),
             ]
             writer.writerow(map(_as_text, cells))
     return text.getvalue()
@@ -78,3 +81,8 @@ def render_csv(report: Report) -> str:
 def _as_text(cell: object) -> object:
     """Keep a spreadsheet from running a cell as a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+AUDIT_FILES = {"report.html": render_page, JSON_REPORT: render_json, "cards.csv": render_csv, "junit.xml": render_junit}
+# Under names of their own, as the audit's JSON may be the next audit's baseline.
+STATUS_FILES = {"status.html": render_page, "status.json": render_json}

@@ -7,14 +7,20 @@ from collections.abc import Iterable, Sequence, Sized
 from typing import TypedDict
 
 from ...module_utils._errors import first_few, names_by_reason
-from ...module_utils._model.requests import ClusterResult
+from ...module_utils._model.judging import Assessment
+from ...module_utils._model.requests import ClusterResult, NodeResult
 from ...module_utils._rules.classes import class_key
+from ...module_utils._rules.misses import why_missed
+from ...module_utils._text import counted, printable
 from .._credentials import CONTROLLER
 from .._records import Cluster, ClusterOutcome, Outcome, assessment_of, errors_of
-from .changes import MOST_LINES, as_summary, why_missed
-from .model import Finding, Report, fabric_cards
+from .changes import MOST_LINES, as_summary
+from .model import Finding, Report, as_finding, fabric_cards, most_troubled
 
 MOST_NAMES = 8
+# Of one kind. Two cables that are swapped make two findings.
+MOST_OF_A_HOST = 3
+MOST_TROUBLED = 5
 
 
 class LabellingSummary(TypedDict):
@@ -30,14 +36,14 @@ class AuditSummary(TypedDict):
     finding_count: int
 
 
-def _grouped(form: str, messages: Iterable[tuple[str, str]], verbose: bool) -> list[str]:
+def _grouped(form: str, messages: Iterable[tuple[str, str]], verbose: bool, rest: str = "what -v shows") -> list[str]:
     """One line for each distinct message, with the hosts that it is about."""
     ranked = sorted(names_by_reason(messages).items(), key=lambda item: -len(item[1]))
     most = len(ranked) if verbose else MOST_LINES
     lines = [form.format(_names(hosts, verbose), message) for message, hosts in ranked[:most]]
     if len(ranked) > most:
         others = {host for _message, hosts in ranked[most:] for host in hosts}
-        lines.append(form.format(f"{len(others)} more hosts", "what -v shows"))
+        lines.append(form.format(f"{len(others)} more hosts", rest))
     return lines
 
 
@@ -46,20 +52,24 @@ def _names(names: list[str], verbose: bool) -> str:
 
 
 def _count(items: Sized, noun: str) -> str:
-    return f"{len(items)} {noun}{'' if len(items) == 1 else 's'}"
+    return counted(len(items), noun)
 
 
-def _by_kind(heading: str, findings: Sequence[Finding], verbose: bool) -> list[str]:
-    """One line for each kind, with its first case as an example."""
+def _by_kind(heading: str, findings: Sequence[Finding], verbose: bool, is_dated: bool = False) -> list[str]:
+    """For each kind, a line that leads to each host's card. Hosts of which the same is said share one."""
+    details: dict[str, dict[str, list[str]]] = {}
+    for finding in findings:
+        if finding["host"]:
+            since = f" since {finding['since']}" if is_dated and finding["since"] else ""
+            of_kind = details.setdefault(finding["kind"], {})
+            of_kind.setdefault(finding["host"], []).append(f"{since}: {finding['detail']}")
     lines = []
-    for kind in sorted({finding["kind"] for finding in findings if finding["host"]}):
-        of_kind = [finding for finding in findings if finding["kind"] == kind]
-        names = list(dict.fromkeys(str(finding["host"]) for finding in of_kind))
-        first, more = of_kind[0]["detail"], f" (and {len(of_kind) - 1} more)" if len(of_kind) > 1 else ""
-        lines.append(
-            f"{heading} {kind} on {_names(names, verbose)}{f'. {names[0]}' if names[1:] else ''}: {first}{more}"
-        )
-        lines += [f"  {finding['host']}: {finding['detail']}" for finding in of_kind[1:] if verbose]
+    for kind, by_host in sorted(details.items()):
+        messages = []
+        for host, own in by_host.items():
+            shown = own if verbose or len(own) <= MOST_OF_A_HOST else [f"{own[0]} (and {len(own) - 1} more)"]
+            messages += [(host, detail) for detail in shown]
+        lines += _grouped(f"{heading} {kind} on {{}}{{}}", messages, verbose, rest=": what -v shows")
     return lines
 
 
@@ -77,7 +87,8 @@ def describe_cluster(cluster: Cluster, result: ClusterResult) -> ClusterOutcome:
         "name": result["server"] if result["server"] and not result["error"] else description,
         "line": f"FAILED {description}: {result['error']}" if result["error"] else description,
         "error": result["error"],
-        "unclaimed_nodes": result["unclaimed_nodes"],
+        "unclaimed_nodes": [node["name"] for node in result["unclaimed_nodes"]],
+        "digests": result["unclaimed_nodes"],
     }
 
 
@@ -93,12 +104,11 @@ def summarize_labelling(
         report, result = outcome["report"], outcome["result"]
         if assessment := assessment_of(outcome):
             notes += [(host, note) for note in assessment["notes"]]
-            faults += [{**fault, "host": host} for fault in assessment["faults"] + assessment["gpu_faults"]]
-            ignored += [{**fault, "host": host} for fault in assessment["ignored_faults"]]
+            faults += [as_finding(host, fault) for fault in assessment["faults"] + assessment["gpu_faults"]]
+            ignored += [as_finding(host, fault) for fault in assessment["ignored_faults"]]
             barred += [
                 (host, f"{name}: {why_missed(assessment['classes'][name])}")
-                for name in assessment["barred_from"]
-                if not (result and class_key(name) in result["changes"])
+                for name in _worth_explaining(assessment, result)
             ]
         if report["status"] == "read":
             notes += [(host, note) for note in report["notes"] + (result["notes"] if result else [])]
@@ -130,10 +140,19 @@ def summarize_labelling(
     }
 
 
+def _worth_explaining(assessment: Assessment, result: NodeResult | None) -> list[str]:
+    """The classes that a fault bars, and all that new hardware misses. One that is left is told as a change."""
+    names = assessment["barred_from"]
+    has_hardware = assessment["health"] != "" or assessment["gpu_health"] != ""
+    if result and result["is_first"] and has_hardware:
+        names = [name for name, verdict in assessment["classes"].items() if not verdict["member"]]
+    return [name for name in names if not (result and class_key(name) in result["changes"])]
+
+
 def summarize_error(hosts: list[str], error: str) -> LabellingSummary:
     """For a batch in which a step of the controller went wrong."""
     return {
-        "lines": [f"FAILED {_names(hosts, verbose=False)}: {error}"],
+        "lines": [printable(f"FAILED {_names(hosts, verbose=False)}: {error}")],
         "changed_count": 0,
         "right_count": 0,
         "failed_count": len(hosts),
@@ -148,11 +167,7 @@ def summarize_audit(report: Report, clusters: list[ClusterOutcome], paths: list[
     lines += [cluster["line"] for cluster in clusters]
     lines += _by_kind("FINDING", findings, verbose) + _by_kind("Note", report["notes"], verbose)
     lines += _by_kind("Change", report.get("changes", []), verbose)
-    versions = [f"{version} on {count}" for version, count in report["firmware"].items()]
-    lines += [f"Cards by firmware: {_names(versions, verbose)}"] if versions else []
-    for name, members in report["classes"].items():
-        counts = {state: len(names) for state, names in members.items()}
-        lines.append("Class {}: {members} in, {missed} out, {unknown} unknown".format(name, **counts))
+    lines += _totals(report, verbose)
     lines.append(
         f"Coverage: {_count(coverage['hosts_without_node'], 'host')} without a Node, "
         f"{_count(coverage['nodes_without_host'], 'Node')} without a host, "
@@ -160,3 +175,33 @@ def summarize_audit(report: Report, clusters: list[ClusterOutcome], paths: list[
     )
     lines += [f"Report: {path}" for path in paths]
     return {"lines": lines, "finding_count": len(findings)}
+
+
+def _totals(report: Report, verbose: bool) -> list[str]:
+    versions = [f"{version} on {count}" for version, count in report["firmware"].items()]
+    lines = [f"Cards by firmware: {_names(versions, verbose)}"] if versions else []
+    for name, hosts in report["classes"].items():
+        counts = f"{len(hosts['members'])} in, {len(hosts['missed'])} out, {len(hosts['unknown'])} unknown"
+        lines.append(f"Class {name}: {counts}")
+    return lines
+
+
+def summarize_status(report: Report, clusters: list[ClusterOutcome], verbose: bool) -> list[str]:
+    faulty = {finding["host"] for finding in report["findings"] if finding["host"]}
+    headline = f"Fleet: {_count(report['hosts'], 'Node')} with a fabric or GPUs, {len(faulty)} with a fault"
+    unreadable = [cluster for cluster in clusters if cluster["error"]]
+    lines = [f"{headline}, {_count(unreadable, 'cluster')} not read" if unreadable else headline]
+    lines += [cluster["line"] for cluster in clusters]
+    lines += _by_kind("FAULT", report["findings"], verbose, is_dated=True)
+    for host in most_troubled(report)[: None if verbose else MOST_TROUBLED]:
+        kinds = Counter(fault["kind"] for fault in host["past_faults"])
+        tally = ", ".join(f"{number} {kind}" for kind, number in kinds.most_common())
+        lines.append(f"In 30 days, {host['name']} had {_count(host['past_faults'], 'fault')}: {tally}")
+    lines += _totals(report, verbose)
+    for names, gap in (
+        (report["status"]["without_agent"], "with no working agent, where this is only as new as the last run"),
+        (report["status"]["without_history"], "with no readable history, where only the health labels count"),
+    ):
+        if names:
+            lines.append(f"Note: {_count(names, 'Node')} {gap}: {_names(names, verbose)}")
+    return lines

@@ -105,6 +105,10 @@ argument_specs:
       ainic_expected_firmware:
         description: For the audit, the version that each card should run, or a list of versions.
         type: raw
+      ainic_known_faults:
+        description: For the audit, the findings that fail nothing for now. Each has a C(card) or a C(kind), C(until)
+          and a C(reason).
+        type: raw
       ainic_audit_cluster:
         description: For the audit, whether to compare the host with its Node.
         type: bool
@@ -113,11 +117,11 @@ argument_specs:
         description: For the audit, an earlier C(report.json) on the controller to compare the cards with.
         type: str
       ainic_report_dir:
-        description: For the audit, the folder on the controller that gets the reports.
+        description: For the audit and the fleet's status, the folder on the controller that gets the reports.
         type: str
         default: ainic-report
   audit:
     short_description: Report on the AMD AI NICs and check their labels
     description:
-      - Changes nothing on hosts or clusters. Writes JSON, CSV and HTML reports, and fails if there is a finding.
+      - Changes nothing on hosts or clusters. Writes its reports, and fails if there is a finding.
     options: *options

@@ -1,4 +1,4 @@
 ---
-- name: Publish once for all hosts
+- name: Work once for all hosts
   ansible.builtin.import_tasks: publish.yml
   run_once: true # noqa: run-once[task]

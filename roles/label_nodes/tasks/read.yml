@@ -1,5 +1,5 @@
 ---
-- name: Read the host
+- name: Read the cards and GPUs
   nicfleet.ainic.read_host:
   become: true
   register: ainic_host

@@ -1,6 +1,6 @@
 ---
 # The argument is what makes a call an audit. A variable could be overruled with -e.
-- name: Read the host
+- name: Read the cards and GPUs
   nicfleet.ainic.read_host:
     audit: true
   become: true

@@ -33,17 +33,18 @@ def test_equal_changes_are_told_once_and_removals_first():
     ]
     assert as_diff(outcomes, verbose=False)["prepared"].splitlines() == [
         *("@@ odd @@", "-class.nicfleet/training=true", "-pool=a"),
-        *("@@ 5000 Nodes (n0, n1, ...) @@", "-firmware=56", "+firmware=77", "+rack=<various>"),
+        *("@@ 5000 Nodes (n0, n1, ...) @@", "-firmware=56", "+firmware=77"),
+        *(line for n in range(5000) for line in (f"@@ n{n} @@", f"+rack=r{n}")),
     ]
     everything = summary_of(outcomes, verbose=True)["lines"]
     assert "n4999: added rack=r4999" in everything
     assert ", n4999): firmware" in everything[3]
 
 
-def test_many_different_changes_still_fit_a_screen():
+def test_many_different_changes_fit_a_screen_and_the_diff_has_them_all():
     outcomes = {f"n{n}": labelled(f"n{n}", {f"key{n}": ("a", "b"), f"new{n}": (None, "c")}) for n in range(5000)}
     assert len(summary_of(outcomes)["lines"]) < 25
-    assert len(as_diff(outcomes, verbose=False)["prepared"].splitlines()) < 65
+    assert as_diff(outcomes, verbose=False)["prepared"].count("\n+") == 10000
 
 
 def test_a_host_finds_its_own_line_whatever_the_others_hold():
