@@ -42,6 +42,7 @@
           ansible.builtin.debug:
             msg: "{{ ainic_status.lines }}"
 
+        # The summary above has each fault.
         - name: Fail while a fault stands
           ansible.builtin.fail:
             msg: "{{ ainic_status.lines | first }}"

@@ -20,6 +20,7 @@ requirements:
   - Set C(stdout_callback = nicfleet.ainic.summary) in ansible.cfg.
 """
 
+import functools
 import sys
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,8 @@ from ansible.plugins.callback import default
 from ..plugin_utils._ansible import batch_size, task_and_values
 from ..plugin_utils._progress import Progress
 
-COLLECTION = f"{Path(__file__).resolve().parents[2]}/"
+COLLECTION = Path(__file__).resolve().parents[2]
+ROLE = "nicfleet.ainic.label_nodes"
 SHOWS_SUMMARY = "ansible.builtin.debug"
 # The summary has said why.
 FAILS_AFTER_SUMMARY = ("nicfleet.ainic.fail_host", "ansible.builtin.fail")
@@ -38,8 +40,14 @@ FOR_EACH_HOST = ("nicfleet.ainic.read_host", "nicfleet.ainic.update_host")
 
 
 def is_ours(task_or_play: Any) -> bool:
-    path = task_or_play.get_path().rpartition(":")[0]
-    return bool(path) and str(Path(path).resolve()).startswith((f"{COLLECTION}roles/", f"{COLLECTION}playbooks/"))
+    # By its name, for the check of the role's arguments, which Ansible adds and which is in no file.
+    return task_or_play.get_name().startswith(f"{ROLE} : ") or is_our_file(task_or_play.get_path().rpartition(":")[0])
+
+
+@functools.cache
+def is_our_file(path: str) -> bool:
+    folders = (COLLECTION / "roles", COLLECTION / "playbooks")
+    return bool(path) and any(map(Path(path).resolve().is_relative_to, folders))
 
 
 def colour_of(line: str) -> str | None:
@@ -62,17 +70,13 @@ class CallbackModule(default.CallbackModule):
     def __init__(self) -> None:
         super().__init__()
         self.progress = Progress(self._display.display, sys.stdout if sys.stdout.isatty() else None)
-        self.known_paths: dict[str, bool] = {}
         self.batch_size = 0
         self.unshown_lines: list[str] = []
         self.last_summary: list[str] = []
         self.has_shown_a_task = False
 
     def hides(self, task: Any) -> bool:
-        path = task.get_path()
-        if path not in self.known_paths:
-            self.known_paths[path] = is_ours(task)
-        return self.known_paths[path] and not self._display.verbosity
+        return not self._display.verbosity and is_ours(task)
 
     def hides_result(self, result: Any) -> bool:
         return self.hides(task_and_values(result)[0])
@@ -106,11 +110,12 @@ class CallbackModule(default.CallbackModule):
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
         if self.hides(task):
             self.progress.start(task.name, self.batch_size if task.action in FOR_EACH_HOST else 0)
-        else:
-            # A long play should not keep it to itself until the end.
+            return
+        if not is_ours(task):
+            # A long play should not keep the summary to itself until the end.
             self.show(self.unshown_lines)
-            self.has_shown_a_task = True
-            super().v2_playbook_on_task_start(task, is_conditional)
+        self.has_shown_a_task = True
+        super().v2_playbook_on_task_start(task, is_conditional)
 
     def v2_playbook_on_handler_task_start(self, task: Any) -> None:
         self.show(self.unshown_lines)

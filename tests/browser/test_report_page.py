@@ -3,18 +3,12 @@ from selenium.webdriver.common.by import By
 
 from plugins.plugin_utils._report.audit import build_report
 from plugins.plugin_utils._report.page import render_page
-from tests.lab.browser import open_browser
+from tests.lab.browser import shows, texts
 from tests.lab.fleets import railed
 from tests.lab.outcomes import audited
 from tests.lab.processes import wait_for
 
 HOSTILE = "</script><img src=x onerror=\"document.title='broken'\">"
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with open_browser(tmp_path_factory.mktemp("browser")) as driver:
-        yield driver
 
 
 @pytest.fixture(scope="module", params=[12, 5000])
@@ -27,14 +21,6 @@ def page(request, tmp_path_factory):
     records = {f"r1-{n}": {3: down, 10: odd}.get(n, usual) for n in range(1, request.param + 1)}
     (folder / "report.html").write_text(render_page(build_report(records, [])))
     return (folder / "report.html").as_uri(), request.param
-
-
-def texts(browser, selector):
-    return browser.execute_script("return [...document.querySelectorAll(arguments[0])].map(e => e.innerText)", selector)
-
-
-def shows(browser, *hosts):
-    wait_for(lambda: texts(browser, ".host td:first-child") == list(hosts), hosts, 10)
 
 
 def test_the_map_the_findings_and_the_charts_lead_to_the_card(browser, page):
@@ -53,7 +39,7 @@ def test_the_map_the_findings_and_the_charts_lead_to_the_card(browser, page):
     (card,) = texts(browser, ".match")
     assert card.startswith("✕ slot 1 · 0000:11:00.0 · benic0p0 · serial SIM00000000")
     for link in (
-        browser.find_elements(By.CSS_SELECTOR, ".finding a")[1],
+        browser.find_elements(By.CSS_SELECTOR, ".finding p a")[1],
         browser.find_element(By.XPATH, "//a[@class='bar'][contains(., 'onerror')]"),
     ):
         link.click()

@@ -127,7 +127,7 @@ def test_a_new_rack_is_audited_against_the_fleet(fleet, controller, cluster, tas
     rack = [
         railed("new-1", "a", count=7),
         railed("new-2", "a", gpus=7),
-        railed("new-3", "a", make=lambda **fields: Card(speeds=("200G",), **fields)),
+        Host("new-3", [Card(switch=f"a-leaf{rail}", speeds=("200G",)) for rail in range(8)], gpus=8),
         swap_cables(railed("new-4", "a"), 2, 3),
         railed("new-5", "a"),
         railed("new-6", "a"),

@@ -1,8 +1,10 @@
 """A headless Firefox that can reach nothing but files."""
 
+import contextlib
+
 from selenium import webdriver
 
-from .processes import CHECKOUT
+from .processes import CHECKOUT, wait_for
 
 BROWSER = CHECKOUT / ".lab/browser"
 
@@ -23,3 +25,14 @@ def open_browser(home):
     driver = webdriver.Firefox(options, webdriver.FirefoxService(str(BROWSER / "bin/geckodriver"), env=env))
     driver.set_window_size(1280, 1000)
     return driver
+
+
+def texts(browser, selector):
+    return browser.execute_script("return [...document.querySelectorAll(arguments[0])].map(e => e.innerText)", selector)
+
+
+def shows(browser, *hosts):
+    """Wait until the table lists just these."""
+    with contextlib.suppress(TimeoutError):
+        wait_for(lambda: texts(browser, ".host td:first-child") == list(hosts), hosts, 10)
+    assert texts(browser, ".host td:first-child") == list(hosts)

@@ -74,6 +74,7 @@
       ansible.builtin.debug:
         msg: "{{ ainic_outcomes.summary.lines }}"
 
+# The summary above has the reason for each.
 - name: Fail the hosts that need attention
   nicfleet.ainic.fail_host:
   when: ainic_outcomes.failures | nicfleet.ainic.has_line(inventory_hostname)
