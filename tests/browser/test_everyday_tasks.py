@@ -143,6 +143,7 @@ def test_link_down_marks_only_the_dead_cards_with_their_serial_and_last_switch_p
 def test_a_hosts_detail(browser, visit):
     visit(typed="gpu9 rack=r0")
     (detail,) = texts(browser, "td.cards")
+    assert texts(browser, ".match") == []
     assert re.search(r"Not in\s+training: fabric.health is too-few-cards, and it needs ok", detail)
     assert re.search(r"Since the baseline\s+card-gone: slot 8, 0000:81:00.0: serial SN9X7 is gone", detail)
     assert re.search(r"Faults of the last 30 days\s+too-few-cards from 20\S+ to now: .*SN9X7", detail)

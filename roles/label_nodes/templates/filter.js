@@ -24,7 +24,9 @@ function testsOf(hosts, text, prefersWhole) {
 function meetingAll(hosts, tests) {
   return hosts.flatMap((host) => {
     const rest = tests.filter((test) => !test(host.terms));
-    const ofCards = rest.length ? rest : tests.filter((test) => host.cards.some((card) => test(card.terms)));
+    // A switch's port is often named after its host, which is no reason to mark each card.
+    const isOfCard = (test) => !test([normal(host.name)]) && host.cards.some((card) => test(card.terms));
+    const ofCards = rest.length ? rest : tests.filter(isOfCard);
     const cards = host.cards.filter((card) => ofCards.length && ofCards.every((test) => test(card.terms)));
     return rest.length && !cards.length ? [] : [{ host, cards }];
   });
