@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ._errors import AinicError
 
@@ -27,15 +27,20 @@ def update_file(path: str, content: bytes | None, write: bool = True) -> bool:
     """Give the file this content, or remove it for None. Return whether it differed."""
     if read_file(path) == content:
         return False
-    if write:
-        try:
-            if content is None:
-                os.unlink(path)
-            else:
-                _replace(path, content)
-        except OSError as error:
-            raise AinicError(f"Cannot write {path}: {error.strerror}") from error
+    if write and content is None:
+        with _writing(path):
+            os.unlink(path)
+    elif write and content is not None:
+        replace_file(path, [content])
     return True
+
+
+@contextlib.contextmanager
+def _writing(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise AinicError(f"Cannot write {path}: {error.strerror}") from error
 
 
 @contextlib.contextmanager
@@ -49,11 +54,8 @@ def _readable_by_all() -> Iterator[None]:
 
 
 def make_folder(path: str) -> None:
-    try:
-        with _readable_by_all():
-            os.makedirs(path, exist_ok=True)
-    except OSError as error:
-        raise AinicError(f"Cannot write {path}: {error.strerror}") from error
+    with _writing(path), _readable_by_all():
+        os.makedirs(path, exist_ok=True)
 
 
 @contextlib.contextmanager
@@ -68,17 +70,18 @@ def locked(folder: str) -> Iterator[None]:
         os.close(descriptor)
 
 
-def _replace(path: str, content: bytes) -> None:
+def replace_file(path: str, pieces: Iterable[bytes]) -> None:
     folder, name = os.path.split(path)
     make_folder(folder)
     # NFD and systemd ignore dot-files.
     draft = os.path.join(folder, f".{name}.{os.getpid()}")
     try:
-        with _readable_by_all(), open(draft, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, path)
+        with _writing(path), _readable_by_all():
+            with open(draft, "wb") as file:
+                file.writelines(pieces)
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(draft, path)
     finally:
         with contextlib.suppress(OSError):
             os.unlink(draft)

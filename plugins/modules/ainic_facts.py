@@ -173,7 +173,7 @@ ansible_facts:
           description: What the machine is, besides its NICs. C(memory_gib) is rounded up to what is installed.
           type: dict
           sample:
-            product_name: AS -8125GS-TNMR2
+            dmi_product_name: AS -8125GS-TNMR2
             cpu_count: 256
             cpu_architecture: x86_64
             memory_gib: 1024

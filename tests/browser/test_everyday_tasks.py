@@ -64,7 +64,7 @@ def pages(tmp_path_factory):
         return outcomes
 
     sound = build_report(audit_all(), [])
-    (folder / "baseline.json").write_text(render_json(sound))
+    (folder / "baseline.json").write_text("".join(render_json(sound)))
     break_some(hosts)
     outcomes = audit_all()
     outcomes["gpu30"]["result"]["other_labels"] = {"topology.kubernetes.io/zone": "north"}
@@ -81,7 +81,7 @@ def pages(tmp_path_factory):
         "status": build_status([cluster_outcome(digests=digests)], diaries[1].now),
     }
     for name, report in reports.items():
-        (folder / f"{name}.html").write_text(render_page(report))
+        (folder / f"{name}.html").write_text("".join(render_page(report)))
     return {name: (folder / f"{name}.html").as_uri() for name in reports}
 
 

@@ -19,7 +19,7 @@ def page(request, tmp_path_factory):
     down.cards[0].link_up, odd.cards[5].firmware = False, HOSTILE
     usual, down, odd = (audited(host.build(folder / host.name).facts()) for host in (usual, down, odd))
     records = {f"r1-{n}": {3: down, 10: odd}.get(n, usual) for n in range(1, request.param + 1)}
-    (folder / "report.html").write_text(render_page(build_report(records, [])))
+    (folder / "report.html").write_text("".join(render_page(build_report(records, []))))
     return (folder / "report.html").as_uri(), request.param
 
 

@@ -1,4 +1,5 @@
 import csv
+import json
 
 from tests.lab.controller import AUDIT
 from tests.lab.expected import pollara_labels, requirement
@@ -23,6 +24,7 @@ def test_a_clean_fleet_passes_and_its_report_is_stable(fleet, controller, cluste
     assert cluster.new_writes() == []
 
     report = controller.read_json("again/report.json")
+    assert first == json.dumps(report, indent=1, sort_keys=True) + "\n"
     assert set(report) == {"format_version", "findings", "notes", "firmware", "classes", "coverage", "hosts"}
     assert (report["format_version"], report["findings"]) == (1, [])
     assert report["classes"] == {"big": {"members": ["n1"], "missed": ["n2", "vm"], "unknown": []}}

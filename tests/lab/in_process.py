@@ -100,6 +100,11 @@ class Nodes:
     def annotations(self, name=NAME):
         return self.items[name]["metadata"]["annotations"]
 
+    def mark(self, text):
+        self.annotations().pop("nicfleet/suspect", None)
+        self.annotations().update({} if text is None else {"nicfleet/suspect": text})
+        self.touch(NAME)
+
     def condition(self):
         return next(entry for entry in self.items[NAME]["status"]["conditions"] if entry["type"] == "FabricHealthy")
 

@@ -12,7 +12,7 @@ from .standing import Sight, Standing
 
 def with_hardware(history: History, survey: Survey) -> History:
     facts, fabric = survey.facts, survey.fabric
-    product_name = facts["hardware"]["product_name"] or history.product_name
+    product_name = facts["hardware"]["dmi_product_name"] or history.product_name
     history = history._replace(product_name=product_name, pods_take_ports=survey.pods_take_ports)
     if facts["gpus"] is not None:
         history = history._replace(gpus=known_gpus(history.gpus, facts["gpus"]))

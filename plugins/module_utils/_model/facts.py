@@ -118,8 +118,8 @@ class Identity(TypedDict):
 
 
 class Hardware(TypedDict):
-    # The machine's, as its firmware has it.
-    product_name: str | None
+    # The machine's model, as its firmware has it. Many machines have none.
+    dmi_product_name: str | None
     cpu_count: int | None
     cpu_architecture: str
     memory_gib: int | None

@@ -11,7 +11,7 @@ from .._history.storing import readable_history
 from .._model.judging import Assessment, Verdict
 from .._rules.classes import class_key
 from .._rules.faults import shown_as
-from .._rules.misses import why_missed
+from .._rules.misses import is_partly_unknown, requirements_in, why_missed
 from .._sources.installed import DEFAULT_OWNER, owner_suffix
 from .._text import printable, shortened, utc_time
 from .plan import Plan, State
@@ -60,10 +60,10 @@ def with_status(plan: Plan, state: State, owner: str) -> Plan:
 def _reason(verdict: Verdict, said: str | None, plan: Plan) -> str:
     """A writer that can read less than the last one, as when its nicctl fails, must not take turns with it."""
     is_whole = plan.assessment is not None and plan.assessment["is_whole"]
-    has_unknowns = any(unmet["met"] is None for unmet in verdict["unmet"])
-    if said and (has_unknowns or not is_whole) and not plan.changes:
-        return said
-    return why_missed(verdict) or said or NOT_JUDGED
+    reason = why_missed(verdict)
+    if said and not plan.changes and requirements_in(reason) <= requirements_in(said):
+        return reason if is_whole and not is_partly_unknown(verdict) else said
+    return reason or said or NOT_JUDGED
 
 
 def _fault_lines(after: State, assessment: Assessment) -> list[str]:

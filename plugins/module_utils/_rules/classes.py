@@ -12,6 +12,8 @@ from .class_keys import HIDDEN, KEYS, LABEL_PREFIX, ORDERS, Key
 from .entries import Host
 
 CLASS_DOMAIN = "class.nicfleet"
+# How a number that is only partly known is told.
+BETWEEN = "between"
 COMPARISONS = {"Gt": operator.gt, "Lt": operator.lt, "Gte": operator.ge, "Lte": operator.le}
 EXISTENCE = ("Exists", "DoesNotExist")
 OPERATORS = ("In", "NotIn", *EXISTENCE, *COMPARISONS)
@@ -63,7 +65,7 @@ def _evaluate(
         return _label_meets(value, test, wanted), [] if value is None else [value]
     key, values = KEYS[name], readings[name]
     if isinstance(values[0], Span) and not _may_meet(values[0], test, wanted):
-        return False, ["between {} and {}".format(*values[0])]
+        return False, [f"{BETWEEN} {values[0].least} and {values[0].most}"]
     found = {None if value is None or isinstance(value, Span) else str(value) for value in values}
     met = _all([None if value is None else _meets(key, value, test, wanted) for value in found])
     return met, sorted((value for value in found if value != ""), key=str)

@@ -111,6 +111,8 @@ def judge(facts: Facts, policy: Policy, past: Past, writer: Writer, now: float) 
     )
 
     labelling = _labelling(host, faults, policy, past, recalled, writer)
+    if writer.is_agent:
+        history = _with_missing_gates(history, policy, labelling, writer.owner)
     desired = _storing(labelling.desired, history, past, recalled, now)
     assessment = _assessment(host, labelling, survey, history, ignored, recalled.is_whole)
     if recalled.is_of_other_boot:
@@ -131,6 +133,12 @@ def _with_orders(earlier: History | None, policy: Policy, writer: Writer) -> His
     elif writer.expectations == "pinned":
         history = history._replace(pinned=as_pin(stated, writer.owner))
     return with_gates(history, writer.owner, gates_of(policy), {*writer.held_unasked, *writer.held_false})
+
+
+def _with_missing_gates(history: History, policy: Policy, labelling: Labelling, owner: str) -> History:
+    """A run may have dropped a class that this agent still grants. Its successor must know when to take that off."""
+    granted = {name: gate for name, gate in gates_of(policy).items() if labelling.classes[name]["member"]}
+    return with_gates(history, owner, {**granted, **history.gates.get(owner, {})})
 
 
 def _standing_faults(

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
+
 from .._model.judging import Unmet, Verdict
+from .classes import BETWEEN
 
 NEEDS = {
     "Gt": "more than",
@@ -20,6 +23,16 @@ def why_missed(verdict: Verdict) -> str:
     """The requirements that are certainly missed or, if there are none, those that are unknown."""
     certain = [unmet for unmet in verdict["unmet"] if unmet["met"] is False]
     return "; ".join(map(_explain, certain or verdict["unmet"]))
+
+
+def is_partly_unknown(verdict: Verdict) -> bool:
+    found = [value for unmet in verdict["unmet"] for value in unmet["found"]]
+    return any(value is None or value.startswith(f"{BETWEEN} ") for value in found)
+
+
+def requirements_in(reason: str) -> set[str]:
+    """What a reason asks for, without what was found."""
+    return {re.sub(" is .*, and it needs ", " ", part) for part in reason.split("; ") if part}
 
 
 def _explain(unmet: Unmet) -> str:

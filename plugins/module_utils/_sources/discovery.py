@@ -171,7 +171,8 @@ def read_facts(bus: Bus, replies: Replies) -> Facts:
         )
     gpus = None if bus.gpus is None else list(map(read_gpu, bus.gpus))
     hardware = machine.read_hardware(bus.root, bus.cpuinfo, gpus)
-    unknown.update({field: "/proc or /sys could not be read" for field, value in hardware.items() if value is None})
+    unread = [field for field, value in hardware.items() if value is None and field != "dmi_product_name"]
+    unknown.update(dict.fromkeys(unread, "/proc or /sys could not be read"))
     return {
         "cards": cards,
         "unresponsive_cards": [card for card in found if card["silence"]],

@@ -38,7 +38,7 @@ def has_hypervisor(cpuinfo: str) -> bool:
 def read_hardware(root: str, cpuinfo: str, gpus: list[Gpu] | None) -> Hardware:
     answering = [gpu for gpu in gpus or [] if not gpu["reads_all_ones"]]
     return {
-        "product_name": read_text(f"{root}/sys/class/dmi/id/product_name") or None,
+        "dmi_product_name": read_text(f"{root}/sys/class/dmi/id/product_name") or None,
         "cpu_count": len(re.findall(r"^processor\s*\d*:", cpuinfo, re.MULTILINE)) or None,
         "cpu_architecture": os.uname().machine,
         "memory_gib": _memory_gib(root),

@@ -93,7 +93,7 @@ def _findings(name: str, node: NodeDigest, history: History) -> list[Finding]:
         shown = fault_at(shown_as(fault.kind), fault.device, detail, place)
         findings.append(as_finding(name, shown, utc_time(fault.since)))
     for family in FAMILIES:
-        value = node["labels"].get(family.label, OK)
+        value = node["labels"].get(family.label) or OK
         if value != OK and not any(finding["kind"] == value for finding in findings):
             findings.append(host_finding(name, value, f"{family.label} says so, and no history tells more"))
     if node["suspect"] and not any(finding["kind"] == SUSPECT for finding in findings):

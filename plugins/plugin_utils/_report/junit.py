@@ -12,8 +12,9 @@ SUITE = "nicfleet.ainic.audit_nics"
 CLUSTERS = "(clusters)"
 
 
-def render_junit(report: Report) -> str:
-    findings, notes = by_host(report["findings"]), by_host(report["notes"])
+def render_junit(report: Report) -> list[str]:
+    findings = by_host(report["findings"])
+    notes = by_host(report["notes"])
     names: list[str | None] = [host["name"] for host in report["hosts"]]
     if None in findings:
         names.insert(0, None)
@@ -28,7 +29,7 @@ def render_junit(report: Report) -> str:
         if name in notes:
             ElementTree.SubElement(case, "system-out").text = _as_lines(notes[name])
     ElementTree.indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+    return ['<?xml version="1.0" encoding="UTF-8"?>\n', ElementTree.tostring(root, "unicode"), "\n"]
 
 
 def _as_lines(findings: list[Finding]) -> str:

@@ -6,7 +6,7 @@ import functools
 import re
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -38,7 +38,7 @@ class Section(NamedTuple):
     entries: list[Finding]
 
 
-def render_page(report: Report) -> str:
+def render_page(report: Report) -> Iterator[str]:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(ROLE_FOLDER / "templates"),
         autoescape=True,
@@ -51,7 +51,7 @@ def render_page(report: Report) -> str:
     troubled = {finding["host"] for finding in report["findings"] if finding["host"]}
     hosts = sorted(report["hosts"], key=lambda host: (host["name"] not in troubled, _natural(host["name"])))
     cards = [card for host in hosts for card in fabric_cards(host)]
-    return environment.get_template("report.html.j2").render(
+    return environment.get_template("report.html.j2").generate(
         report=report,
         title="Fleet status" if "status" in report else "Fabric audit",
         made_at=time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime()),

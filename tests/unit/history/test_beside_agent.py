@@ -287,3 +287,15 @@ def test_an_agent_that_is_being_removed_does_not_bring_back_the_fault_that_the_r
     (result,) = steps
     # The last write is the agent's, of its condition.
     assert (result["assessment"]["health"], running.writes) == ("ok", ["no-driver", "ok", "ok"])
+
+
+def test_a_class_that_the_old_agent_grants_during_a_run_that_drops_it_still_goes_with_a_fault(running):
+    break_and_mend(running, no_driver=True)
+    without_classes = running.start_run(policy())
+    next(without_classes)
+    running.wait(120)
+    list(without_classes)
+    assert FIT in running.nodes.labels()
+    running.change(link_down=True)
+    running.wait(20)
+    assert (health(running), FIT in running.nodes.labels()) == ("link-down", False)

@@ -11,6 +11,7 @@ from tests.lab.in_process import NAME, Hardware, World
 from tests.lab.outcomes import policy
 
 HEALTH = "fabric.nicfleet/health"
+SUSPECT = "nicfleet/suspect"
 IS_OK = [requirement("fabric.health", "In", "ok")]
 CLASSES = {
     "default": {
@@ -68,6 +69,8 @@ class Story:
             assert before.items() <= after.items(), "a slip cost a sound Node a label"
             return
         health = after.get(HEALTH)
+        is_marked = SUSPECT in self.world.nodes.annotations()
+        assert not (is_marked and health in (None, "ok")), "a write that ignores the mark"
         # A Node that has no history and nothing to lose takes a typo. Its counts are right all the same.
         self.took_the_typo |= "of 30 cards" in self.world.nodes.annotations().get("nicfleet/history", "")
         assert not self.took_the_typo or self.was_recreated, "a slip came into force"
@@ -150,6 +153,9 @@ class Story:
     def kubelet_writes(self):
         self.world.nodes.touch(NAME)
 
+    def mark_or_release(self):
+        self.world.nodes.mark("hangs" if self.dice.random() < 0.4 else None)
+
     def edit(self):
         name, values = self.dice.choice([("new class", [True, False]), ("count", [None, 3])])
         self.edits[name] = self.dice.choice(values)
@@ -193,6 +199,7 @@ class Story:
             self.reboot: 1,
             self.recreate_node: 1,
             self.kubelet_writes: 1,
+            self.mark_or_release: 1,
             self.edit: 2,
             self.start_run: 3,
             self.continue_run: 4,
@@ -206,6 +213,7 @@ class Story:
         self.settle()
 
         self.world.hardware, self.is_unresponsive = Hardware(), False
+        self.world.nodes.mark(None)
         self.world.nicctl_works = self.world.agents_nicctl_works = True
         self.settle()
         classes = {f"class.nicfleet/{name}": "true" for own in CLASSES.values() for name in own}

@@ -13,7 +13,7 @@ from tests.lab.hosts import Card, Host, cards
 from tests.lab.in_process import NAME
 from tests.lab.outcomes import policy
 
-HEALTH, STATUS, SUSPECT = "fabric.nicfleet/health", "nicfleet/status", "nicfleet/suspect"
+HEALTH, STATUS = "fabric.nicfleet/health", "nicfleet/status"
 CLASSES = {"fit": [requirement("fabric.health", "In", "ok")]}
 RULES = policy(CLASSES)
 
@@ -108,7 +108,7 @@ def test_a_run_and_the_agent_write_the_same_status(world, agents_nicctl_works):
 
 
 def test_a_writer_that_cannot_see_the_mark_does_not_end_it(running):
-    running.nodes.annotations()[SUSPECT] = ""
+    running.nodes.mark("")
     running.wait(60)
     assert running.nodes.annotations()[STATUS].splitlines()[0].endswith(": no reason given")
     assert running.run(RULES, output=None)["assessment"]["health"] == "suspect"
@@ -122,7 +122,7 @@ def test_a_run_whose_reading_is_old_still_heeds_the_mark(running):
     slow_run = running.start_run(RULES)
     link(running, False, 20)
     link(running, True, 100)
-    running.nodes.annotations()[SUSPECT] = "hangs"
+    running.nodes.mark("hangs")
     list(slow_run)
     assert (running.nodes.labels()[HEALTH], "class.nicfleet/fit" in running.nodes.labels()) == ("suspect", False)
 
@@ -159,3 +159,12 @@ def test_the_status_has_at_most_20_lines_and_room_for_faults_and_classes(diary):
     diary.run(Host("h", cards(12, speeds=("200G", "200G"), link_up=False)), classes=classes)
     assert [line.split()[0] for line in lines(diary)] == ["link-down"] * 10 + ["Not"] * 9 + ["And"]
     assert lines(diary)[-1] == "And 35 more, which an audit shows"
+
+
+def test_a_reason_follows_an_edit_of_its_class_although_a_property_is_unknown(diary):
+    host = Host("h", cards(2), has_nicctl=False)
+    for count in (8, 9):
+        diary.run(
+            host, classes={"big": [requirement("nic.count", "Gte", count), requirement("nic.profile", "In", "x")]}
+        )
+        assert lines(diary) == [f"Not in big: nic.count is 2, and it needs at least {count}"]

@@ -54,3 +54,10 @@ def test_the_cpus_of_an_s390x(read, tmp_path):
     host = Host("h").build(tmp_path)
     host.write("proc/cpuinfo", "# processors    : 2\nprocessor 0: version = 00\nprocessor 1: version = 00")
     assert read(host)["hardware"]["cpu_count"] == 2
+
+
+def test_a_machine_need_not_have_a_product_name(read):
+    host = Host("h")
+    assert read(host)["hardware"]["dmi_product_name"] == "SIM-8G"
+    (host.root / "sys/class/dmi/id/product_name").unlink()
+    assert (read(host)["hardware"]["dmi_product_name"], read(host)["unknown"]) == (None, {})
