@@ -44,6 +44,9 @@ class ActionModule(HiddenStep):
         """With no inventory, the controller's own variables and environment name the cluster."""
         groups = self.variables["groups"]
         members = dict.fromkeys(host for name in cluster_groups(groups) for host in groups[name])
-        if "ansible_limit" in self.variables:
-            members = dict.fromkeys(host for host in self.variables["ansible_play_hosts_all"] if host in members)
-        return list(members) or [self.host]
+        if "ansible_limit" not in self.variables or not members:
+            return list(members) or [self.host]
+        chosen = [host for host in self.variables["ansible_play_hosts_all"] if host in members]
+        if not chosen:
+            raise AinicError("--limit leaves no host that is in a group of Nodes, so no cluster is chosen")
+        return chosen

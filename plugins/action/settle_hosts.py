@@ -6,15 +6,16 @@ import json
 import uuid
 
 from ..module_utils._errors import AinicError
-from ..module_utils._model.requests import HostJob
+from ..module_utils._model.requests import ClusterResult, HostJob
 from ..plugin_utils._ansible import HiddenStep, Untyped
 from ..plugin_utils._host_work import add_assessments, plan_hosts
 from ..plugin_utils._records import (
     MEMO_PREFIX,
+    ClusterGroup,
     ClusterOutcome,
     Memo,
     Outcome,
-    answer_of,
+    answers_of,
     as_lines,
     as_text,
     batch_of,
@@ -37,7 +38,7 @@ class ActionModule(HiddenStep):
         reports = json.loads(batch["reports"])
         outcomes: dict[str, Outcome] = {h: {"report": reports[h], "result": None, "cluster": None} for h in reports}
         self.memo: Memo = {"stakes": {}, "witnessed": [], "audited": {}, "audited_clusters": [], "baseline": None}
-        clusters = [self.settle_cluster(reply, outcomes) for reply in self.earlier("ainic_synced").get("results", [])]
+        clusters = [self.settle_cluster(group, result, outcomes) for group, result in answers_of(self)]
         jobs: dict[str, HostJob] = {}
         if not batch["is_audit"]:
             jobs, self.memo["stakes"][ON_HOSTS] = plan_hosts(outcomes, batch_of(self, ON_HOSTS))
@@ -90,8 +91,9 @@ class ActionModule(HiddenStep):
             read_baseline(full_path(settings["baseline"]), f"{full_path(settings['report_dir'])}/{JSON_REPORT}")
         )
 
-    def settle_cluster(self, reply: Untyped, outcomes: dict[str, Outcome]) -> ClusterOutcome:
-        group, result = answer_of(reply)
+    def settle_cluster(
+        self, group: ClusterGroup, result: ClusterResult, outcomes: dict[str, Outcome]
+    ) -> ClusterOutcome:
         cluster = describe_cluster(group["cluster"], result)
         self.memo["stakes"][group["key"]] = result["stakes"]
         self.memo["witnessed"] += [group["key"]] if result["witnessed"] else []

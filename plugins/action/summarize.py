@@ -13,6 +13,7 @@ from ..plugin_utils._records import ClusterOutcome, Outcome, as_lines, errors_of
 from ..plugin_utils._report.audit import build_report
 from ..plugin_utils._report.baseline import from_json
 from ..plugin_utils._report.files import AUDIT_FILES, write_reports
+from ..plugin_utils._report.model import Report
 from ..plugin_utils._report.summary import summarize_audit, summarize_error, summarize_labelling
 from ..plugin_utils._settings import Variables, full_path
 
@@ -68,6 +69,14 @@ class ActionModule(HiddenStep):
             "skip_failure": False,
         }
 
+    def missed_by_earlier_batches(self, report: Report, outcomes: dict[str, Outcome]) -> list[str]:
+        """Some findings show only beside later hosts. The last batch fails for them, or the play would pass."""
+        remaining = self.variables["ansible_play_hosts"]
+        if not self.task.run_once or self.variables["ansible_play_batch"][-1] != remaining[-1]:
+            return []
+        found = {finding["host"] for finding in report["findings"]}
+        return [host for host in remaining if host in found and host not in outcomes]
+
     def report(
         self, outcomes: dict[str, Outcome], clusters: list[ClusterOutcome], errors: dict[str, str], verbose: bool
     ) -> tuple[Untyped, dict[str, str]]:
@@ -86,6 +95,8 @@ class ActionModule(HiddenStep):
         unreadable = {cluster["name"] for cluster in clusters if cluster["error"]}
         errors = {host: errors[host] for host in errors if host in found or outcomes[host]["cluster"] in unreadable}
         errors = {**found, **errors}
+        if missed := self.missed_by_earlier_batches(report, outcomes):
+            errors.setdefault(self.host, f"The audit found something on {first_few(missed)}, whose batch had passed")
         failure = []
         try:
             if baseline_error:  # It may be the very file that would be replaced.

@@ -12,7 +12,7 @@ author: nicfleet.ainic contributors (!UNKNOWN)
 description:
   - Ansible's default output, but for the tasks of this collection. Other tasks look as they always do.
   - C(--diff) shows the changes, and C(-v) every task.
-  - The PLAY RECAP is left out if only this collection's tasks have run.
+  - The PLAY RECAP is left out if only this collection's tasks have run, in one batch.
 extends_documentation_fragment:
   - ansible.builtin.default_callback
   - ansible.builtin.result_format_callback
@@ -50,6 +50,10 @@ def is_our_file(path: str) -> bool:
     return bool(path) and any(map(Path(path).resolve().is_relative_to, folders))
 
 
+def is_audit(summary: list[str]) -> bool:
+    return summary[0].startswith("Audit:")
+
+
 def colour_of(line: str) -> str | None:
     if line.startswith(("FAILED", "FAULT", "FINDING")):
         return str(constants.COLOR_ERROR)
@@ -71,8 +75,8 @@ class CallbackModule(default.CallbackModule):
         super().__init__()
         self.progress = Progress(self._display.display, sys.stdout if sys.stdout.isatty() else None)
         self.batch_size = 0
-        self.unshown_lines: list[str] = []
-        self.last_summary: list[str] = []
+        self.summaries: list[list[str]] = []
+        self.shown_count = 0
         self.has_shown_a_task = False
 
     def hides(self, task: Any) -> bool:
@@ -90,17 +94,27 @@ class CallbackModule(default.CallbackModule):
         return False
 
     def show(self, lines: list[str]) -> None:
-        self.progress.clear()
         for line in lines:
             self._display.display(line, color=colour_of(line))
-        self.unshown_lines = []
+
+    def show_new_summaries(self) -> None:
+        self.progress.clear()
+        for summary in self.summaries[self.shown_count :]:
+            self.show(summary)
+        self.shown_count = len(self.summaries)
+
+    def keep(self, summary: list[str]) -> None:
+        """An audit's summary holds all that its earlier batches have found."""
+        if self.summaries[self.shown_count :] and is_audit(summary) and is_audit(self.summaries[-1]):
+            self.summaries.pop()
+        self.summaries.append(summary)
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
         self.batch_size = batch_size(play)
         if self.hides(play):
             self._play = play
         else:
-            self.show(self.unshown_lines)
+            self.show_new_summaries()
             super().v2_playbook_on_play_start(play)
 
     def v2_playbook_on_no_hosts_matched(self) -> None:
@@ -113,12 +127,12 @@ class CallbackModule(default.CallbackModule):
             return
         if not is_ours(task):
             # A long play should not keep the summary to itself until the end.
-            self.show(self.unshown_lines)
+            self.show_new_summaries()
         self.has_shown_a_task = True
         super().v2_playbook_on_task_start(task, is_conditional)
 
     def v2_playbook_on_handler_task_start(self, task: Any) -> None:
-        self.show(self.unshown_lines)
+        self.show_new_summaries()
         self.has_shown_a_task = True
         super().v2_playbook_on_handler_task_start(task)
 
@@ -132,9 +146,8 @@ class CallbackModule(default.CallbackModule):
 
     def v2_runner_on_ok(self, result: Any) -> None:
         task, values = task_and_values(result)
-        if task.action == SHOWS_SUMMARY and is_ours(task):
-            self.last_summary = list(map(str, values["msg"]))
-            self.unshown_lines += self.last_summary
+        if task.action == SHOWS_SUMMARY and is_ours(task) and "msg" in values:
+            self.keep(list(map(str, values["msg"])))
         elif self.takes(result):
             self._handle_warnings(values)
         else:
@@ -176,6 +189,9 @@ class CallbackModule(default.CallbackModule):
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
         self.progress.clear()
-        if self.has_shown_a_task or not self.last_summary:
+        if self.has_shown_a_task or len(self.summaries) != 1:
             super().v2_playbook_on_stats(stats)
-        self.show(self.unshown_lines or self.last_summary)
+        self.shown_count = max(0, min(self.shown_count, len(self.summaries) - 1))
+        self.show_new_summaries()
+        # Or a run in batches could end on "0 failed".
+        self.show([line for summary in self.summaries[:-1] for line in summary if line.startswith("FAILED")])

@@ -179,10 +179,16 @@ def evidence_of(outcome: Outcome) -> Evidence | None:
     return report["evidence"] if report["status"] == "read" else None
 
 
-def answer_of(reply: Untyped) -> tuple[ClusterGroup, ClusterResult]:
-    """Take one result of the loop over the clusters."""
-    result = json.loads(reply["result"]) if "result" in reply else empty_result(reply["msg"])
-    return json.loads(reply["ainic_cluster"]["group"]), result
+def answers_of(step: Step) -> list[tuple[ClusterGroup, ClusterResult]]:
+    """One for each cluster. ansible-core 2.18 drops all of a loop's results if one host's variables are broken."""
+    loop = step.earlier("ainic_synced")
+    groups = [json.loads(cluster["group"]) for cluster in step.earlier("ainic_batch")["clusters"]]
+    replies = loop.get("results") or [loop] * len(groups)
+    return [(group, _result_in(reply)) for group, reply in zip(groups, replies)]
+
+
+def _result_in(reply: Untyped) -> ClusterResult:
+    return json.loads(reply["result"]) if "result" in reply else empty_result(reply["msg"])
 
 
 def add_error(report: Read, error: str | None) -> None:

@@ -11,7 +11,7 @@ from plugins.module_utils._rules.entries import key_pattern
 from tests.lab.controller import AUDIT
 from tests.lab.demo import demo_fleet
 from tests.lab.fleets import railed
-from tests.lab.hosts import Card, Host
+from tests.lab.hosts import Card, Gpu, Host
 from tests.lab.manual import PAGES, blocks, unreal_lines
 from tests.lab.processes import CHECKOUT, wait_for
 
@@ -26,13 +26,13 @@ def write_examples(controller, *pages):
         controller.write(block.splitlines()[0].removeprefix("# "), block)
 
 
-def start_roll_out(controller, cluster, *names):
+def start_roll_out(controller, cluster, *names, seconds=600):
     groups = controller.write("inventory/groups.ini", "\n".join(["[gpu]", *names]))
     flash = "grep -rl a-56 {{ ainic_root }} | xargs sed -i s/a-56/a-77/"
     controller.write("until-sound.yml", *files("until-sound.yml"))
     return controller.start(
         *("-i", groups, "-e", f"new_firmware=1.117.5-a-77 flash_command='{flash}'"),
-        playbook=controller.write("roll-out.yml", *files("roll-out.yml")),
+        playbook=controller.write("roll-out.yml", files("roll-out.yml")[0].replace("+ 600", f"+ {seconds}")),
         env={"KUBECONFIG": cluster.kubeconfig},
     )
 
@@ -47,6 +47,12 @@ def test_the_roll_out_waits_for_a_slow_link_and_leaves_a_cordoned_node_so(fleet,
     controller.finish(process)
     specs = {name: cluster.call("GET", f"/api/v1/nodes/{name}")["spec"] for name in ("slow", "cordoned")}
     assert specs == {"slow": {}, "cordoned": {"unschedulable": True}}
+
+
+def test_the_roll_out_leaves_a_node_cordoned_whose_gpu_stays_broken(fleet, controller, cluster):
+    fleet(Host("n1", [Card()], gpus=[Gpu(driver="")]))
+    assert "is_sound" in controller.finish(start_roll_out(controller, cluster, "n1", seconds=0), fails=True).output
+    assert cluster.call("GET", "/api/v1/nodes/n1")["spec"] == {"unschedulable": True}
 
 
 def test_the_outputs_are_those_of_the_demos_fleet(fleet, controller, cluster):

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.lab.controller import AUDIT, STATUS, WITH_CALLBACK
+from tests.lab.controller import AUDIT, LABEL, ROLE, STATUS, WITH_CALLBACK, play
 from tests.lab.expected import requirement
 from tests.lab.fleets import railed, swap_cables
 from tests.lab.hosts import Card, Host, cards
@@ -117,9 +117,27 @@ def test_the_fleets_status_of_nodes_with_no_history_and_of_a_cluster_that_is_awa
     lines = controller.run(playbook=STATUS, fails=True).summary
     assert lines[0] == "Fleet: 2 Nodes with a fabric or GPUs, 2 with a fault, 1 cluster not read"
     assert "FAULT link-down on old: fabric.nicfleet/health says so, and no history tells more" in lines
-    assert any(line.startswith(f"FAULT suspect on damaged: {ESCAPED}. No agent or run") for line in lines)
+    assert any(line.startswith(f"FAULT suspect on damaged: {ESCAPED}. Unless an agent") for line in lines)
     assert "Note: 2 Nodes with no readable history, where only the health labels count: damaged, old" in lines
     assert controller.run("--limit", "far", playbook=STATUS, fails=True).summary[0].endswith("1 cluster not read")
+
+    etcd = controller.write("etcd.ini", "[etcd]\nstore")
+    assert "leaves no host" in controller.run("-i", etcd, "--limit", "store", playbook=STATUS, fails=True).summary[0]
+    cluster.delete_nodes()
+    assert "No Node has a history" in controller.run("--limit", "old", playbook=STATUS, fails=True).output
+
+
+def test_no_playbook_passes_if_the_api_host_has_a_broken_variable(fleet, controller):
+    fleet(Host("n1", cards(1)), ainic_api_host="broken")
+    others = controller.write("others.ini", "[etcd]\nbroken ansible_host='{{ nope }}'")
+    for playbook in (LABEL, AUDIT, STATUS):
+        assert "nope" in controller.run("-i", others, playbook=playbook, fails=True).cluster_line
+
+
+def test_an_audit_in_batches_fails_for_what_only_a_later_batch_shows(fleet, controller):
+    fleet(*(Host(name, cards(1), gpus=1 if name == "a" else 2) for name in "abcd"), ainic_audit_cluster=False)
+    audit = [{"ansible.builtin.import_role": {"name": ROLE, "tasks_from": "audit"}}]
+    assert "on a, whose batch had passed" in controller.run(playbook=play(tasks=audit, serial=2), fails=True).output
 
 
 def test_a_new_rack_is_audited_against_the_fleet(fleet, controller, cluster, task):
@@ -177,7 +195,7 @@ def test_a_known_fault_passes_the_audit_until_its_date(fleet, controller, cluste
     assert '"a-leaf2 port swp-gpu-a1"' in (controller.folder / "ainic-report/cards.csv").read_text().splitlines()[3]
 
 
-def test_a_host_that_is_known_to_be_off_passes_and_a_bad_entry_does_not(fleet, controller):
+def test_a_host_that_is_known_to_be_off_passes_and_a_bad_entry_does_not(fleet, controller, cluster):
     known = [{"kind": "host-unreadable", "until": "2999-01-01", "reason": "At the vendor"}]
     off = Host("off", variables={"ansible_host": "127.0.0.1", "ansible_port": 1, "ainic_known_faults": known})
     fleet(off, Host("typo", variables={"ainic_known_faults": [{"card": "x", "reason": "y"}]}), Host("well"))
@@ -185,6 +203,8 @@ def test_a_host_that_is_known_to_be_off_passes_and_a_bad_entry_does_not(fleet, c
     assert run.recap == {"off": "clean", "typo": "failed", "well": "clean"}
     advice = "Entry 1 of ainic_known_faults has no last day. Add one, as in until: 2030-01-31"
     assert f"FINDING inventory-mistake on typo: {advice}" in run.summary
+    cluster.annotate("off", {SUSPECT: "Hangs"})
+    assert "FINDING suspect on off: Hangs" in controller.run("--limit", "off", playbook=AUDIT, fails=True).output
 
 
 @pytest.mark.parametrize("has_agent", [True, False], ids=["with the agent", "without"])

@@ -43,6 +43,15 @@ def test_other_peoples_tasks_look_as_they_always_do(fleet, controller):
     assert '"msg": "also mine"' in output
 
 
+def test_a_failure_of_an_early_batch_is_still_there_at_the_end(fleet, controller):
+    fleet(Host("a", [], UNREACHABLE), Host("b"), Host("c"))
+    lines = controller.run(playbook=play(serial=2), env=WITH_CALLBACK, fails=True).output.splitlines()
+    assert lines[-1].startswith("FAILED a: Unreachable")
+    hidden = controller.run("--limit", "c", playbook=play(no_log=True), env=WITH_CALLBACK).output
+    assert "WARNING" not in hidden
+    assert "PLAY RECAP" in hidden
+
+
 def test_on_a_terminal_there_is_one_line_of_progress_and_colour(fleet, controller):
     fleet(Host("n1", [Card(link_up=False)]), Host("n2", cards(1)))
     ours, theirs = os.openpty()

@@ -104,8 +104,6 @@ class Assessment(TypedDict):
     notes: list[str]
     # Their PCI addresses.
     fabric_cards: list[str]
-    # None if some cannot be read.
-    links_up: int | None
     # The reason for each unknown property.
     unknown: dict[str, str]
     # By card, what each port last heard. Only cards with a port that is silent now are listed.

@@ -88,6 +88,8 @@ class NodeResult(TypedDict):
     is_first: bool
     # For an audit, what the Node has besides the labels that it should have.
     other_labels: dict[str, str]
+    # For an audit, as in State.
+    suspect: str
 
 
 class AgentOrder(TypedDict):

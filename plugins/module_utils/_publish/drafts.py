@@ -76,6 +76,7 @@ class Draft(NamedTuple):
             "history": self.history,
             "is_first": self.is_first,
             "other_labels": {},
+            "suspect": "",
         }
 
 

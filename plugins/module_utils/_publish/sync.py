@@ -75,6 +75,7 @@ def unplanned_result(node: str | None, error: str | None) -> NodeResult:
         "history": None,
         "is_first": False,
         "other_labels": {},
+        "suspect": "",
     }
 
 
@@ -221,6 +222,7 @@ def _result(match: Match, only_compare: bool) -> NodeResult:
         if only_compare:
             wanted = result["assessment"]["labels"] if result["assessment"] else {}
             labels = match.node.labels
+            result["suspect"] = match.node.suspect
             result["other_labels"] = {key: value for key, value in labels.items() if wanted.get(key) != value}
         result["changed"] |= match.conditions_change
         if match.request["conditions"] == "refused" and match.node.conditions:

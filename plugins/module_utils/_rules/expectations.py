@@ -8,7 +8,7 @@ from .._errors import AinicError, excerpt
 from .._history.records import Expectations
 from .._model.judging import Policy
 from .fabric import PCI_ID
-from .faults import FAULTS
+from .faults import FAULTS, SUSPECT
 from .spelling import suggestion
 from .typed_list import typed_list
 
@@ -45,6 +45,8 @@ def as_pci_address(text: str) -> str | None:
 def parse_ignored_faults(written: object) -> list[str]:
     kinds = typed_list("ainic_ignore_faults", written, "Write a list of faults, as in [pcie-degraded]")
     for kind in kinds:
+        if kind.lower() == SUSPECT:
+            raise AinicError("ainic_ignore_faults cannot hold suspect. To release a Node, remove its annotation")
         if kind.lower() not in FAULTS:
             raise AinicError(f"ainic_ignore_faults has no fault {excerpt(kind)}. {suggestion(kind, FAULTS)}")
     return [kind.lower() for kind in kinds]

@@ -26,7 +26,8 @@ def gates_to_keep(policy: Policy, stored: Gates, is_agent: bool, held: Collectio
     gates = gates_of(policy)
     for name, gate in stored.items():
         if is_agent or class_key(name) in held or name not in policy["classes"]:
-            gates[name] = gates.get(name, []) + gate
+            own = gates.get(name, [])
+            gates[name] = own + [requirement for requirement in gate if requirement not in own]
     return gates
 
 

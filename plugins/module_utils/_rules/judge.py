@@ -216,7 +216,6 @@ def _assessment(
         fault_at(kind, seen.device, seen.detail, place_of(history.cards, seen.device, seen.part))
         for kind, seen in notes_on_wiring(survey)
     ]
-    links_up = survey.links_up
     return {
         "is_whole": is_whole,
         "labels": labelling.labels,
@@ -230,7 +229,6 @@ def _assessment(
         "wiring_notes": wiring,
         "notes": [*survey.facts["warnings"], *filter(None, [survey.fabric.note]), *labelling.notes],
         "fabric_cards": [card["pci_address"] for card in survey.fabric.on_the_bus],
-        "links_up": links_up.least if links_up.least == links_up.most else None,
         "unknown": {**labelling.unknown, **host.health.unknown, **host.gpu_health.unknown},
         "last_neighbours": last_neighbours(survey.fabric),
     }

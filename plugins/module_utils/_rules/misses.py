@@ -6,6 +6,7 @@ import re
 
 from .._model.judging import Unmet, Verdict
 from .classes import BETWEEN
+from .faults import GPUS, SUSPECT
 
 NEEDS = {
     "Gt": "more than",
@@ -36,6 +37,9 @@ def requirements_in(reason: str) -> set[str]:
 
 
 def _explain(unmet: Unmet) -> str:
+    # The mark rules out what asks for the GPUs' health too, although their label does not show it.
+    if unmet["key"] == GPUS.key and unmet["found"] == [SUSPECT]:
+        return "the Node is marked suspect"
     found = " and ".join(value or "unknown" for value in unmet["found"]) or "absent"
     needs = f"{NEEDS[unmet['operator']]} {' or '.join(unmet['values'])}".strip()
     return f"{unmet['key']} is {found}, and it needs {needs}"

@@ -12,7 +12,7 @@ from ...module_utils._model.requests import Change
 from ...module_utils._publish.taints import is_taint
 from ...module_utils._rules.cards import is_lent
 from ...module_utils._rules.catalog import CATALOG, SPEED_FACTS
-from ...module_utils._rules.faults import FAULTS, shown_as
+from ...module_utils._rules.faults import FAULTS, SUSPECT, shown_as
 from ...module_utils._rules.spelling import lower_case
 from ...module_utils._rules.typed_list import typed_list
 from ...module_utils._text import utc_time
@@ -59,10 +59,12 @@ def findings_of(outcome: Outcome, host: AuditedHost, history: History) -> Iterat
         is_mistake = report["status"] == "failed" and report["kind"] in ("inventory", "batch")
         yield host_finding(name, "inventory-mistake" if is_mistake else "host-unreadable", report["error"])
     evidence, assessment = evidence_of(outcome), assessment_of(outcome)
+    faults = assessment["faults"] + assessment["gpu_faults"] if assessment else []
+    if result and result["suspect"] and not any(fault["kind"] == SUSPECT for fault in faults):
+        yield unheeded_mark(name, result["suspect"])
     if not evidence:
         return
     expected, unknown = evidence["expected_firmware"], dict(assessment["unknown"] if assessment else {})
-    faults = assessment["faults"] + assessment["gpu_faults"] if assessment else []
     starts = {(shown_as(fault.kind), fault.device): utc_time(fault.since) for fault in history.faults}
     for fault in faults:
         yield as_finding(name, _with_place(fault, host), starts.get((fault["kind"], fault["card"])))
@@ -92,6 +94,11 @@ def findings_of(outcome: Outcome, host: AuditedHost, history: History) -> Iterat
     elif result and result["changes"]:
         drifts = [_drift(key, change, host) for key, change in result["changes"].items()]
         yield host_finding(name, "label-drift", "; ".join(drifts))
+
+
+def unheeded_mark(host: str, text: str) -> Finding:
+    """As with the NFD output, or on a host that does not answer."""
+    return host_finding(host, SUSPECT, f"{text}. Unless an agent or a run acts on the mark, the Node keeps its classes")
 
 
 def _with_place(fault: Fault, host: AuditedHost) -> Fault:

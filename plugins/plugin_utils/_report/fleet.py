@@ -17,11 +17,11 @@ from ...module_utils._rules.faults import FABRIC, FAMILIES, FAULTS, GPUS, OK, SU
 from ...module_utils._text import utc_time
 from .._records import ClusterOutcome
 from .assembly import Membership, assemble, gone_cards, past_faults
+from .findings import unheeded_mark
 from .model import AuditedHost, Finding, Report, StatusCoverage, as_finding, host_finding, unread_host
 from .remembered import remembered_cards
 
 MEASURED_KEY = re.compile(f"{key_pattern(CATALOG.values(), DEFAULT_DOMAIN)}|{re.escape(CLASS_DOMAIN)}/.*")
-NOT_SEEN_YET = "No agent or run has seen the mark yet, so the Node is still in its classes"
 NOT_RELEASED_YET = "The mark is gone, but no agent or run has seen that yet"
 
 
@@ -97,5 +97,5 @@ def _findings(name: str, node: NodeDigest, history: History) -> list[Finding]:
         if value != OK and not any(finding["kind"] == value for finding in findings):
             findings.append(host_finding(name, value, f"{family.label} says so, and no history tells more"))
     if node["suspect"] and not any(finding["kind"] == SUSPECT for finding in findings):
-        findings.append(host_finding(name, SUSPECT, f"{node['suspect']}. {NOT_SEEN_YET}"))
+        findings.append(unheeded_mark(name, node["suspect"]))
     return findings

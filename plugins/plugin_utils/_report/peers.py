@@ -1,4 +1,7 @@
-"""Find hosts that have less than others of their kind. A host that was built wrong has no fault to show for it."""
+"""Find hosts that have less than others of their kind. A host that was built wrong has no fault to show for it.
+
+They are compared by their histories, which hold what each has had. So what a fault has taken is not missed again.
+"""
 
 from __future__ import annotations
 
@@ -13,15 +16,16 @@ from .._records import Evidence
 from .model import Finding, host_finding
 
 FEWEST_PEERS = 3
+# Of a host's GPUs and of its fabric's cards. None if it has none.
+Models = tuple[str | None, str | None]
 
 
 class Peer(NamedTuple):
-    # Of its GPUs and of its fabric's cards.
-    models: tuple[str | None, str | None]
+    models: Models
     product_name: str | None
     # By trait. One that is unknown is left out.
     values: dict[str, Any]
-    # The traits that a fault or a stated expectation speaks for.
+    # The traits in which it may differ.
     covered: frozenset[str] = frozenset()
 
 
@@ -33,7 +37,7 @@ class Trait(NamedTuple):
     peers_form: str = "{}"
     # To have less is a finding. Of any other trait, to differ is a note.
     is_amount: bool = True
-    # The faults that would say the same, and the variables by which a user says what is right.
+    # The variables, and the entries of ainic_ignore_faults, by which a user says that a host may differ.
     covered_by: tuple[str, ...] = ()
 
 
@@ -43,11 +47,12 @@ def _gigabits(card: KnownCard) -> float | None:
 
 
 def _cabled_ports(history: History) -> int | None:
-    return sum(port.was_in_use for card in history.cards for port in card.ports) or None
+    """As if each card were cabled like the best. One with fewer has a fault of its own, or is lent to a guest."""
+    most = max((sum(port.was_in_use for port in card.ports) for card in history.cards), default=0)
+    return most * len(history.cards) or None
 
 
 SHORT_OF_CARDS = ("too-few-cards", "ainic_expected_count", "ainic_fabric")
-SHORT_OF_LINKS = ("link-down", "port-disabled", "card-unresponsive", "no-driver", "ainic_expected_links")
 TRAITS = {
     "cards": Trait(
         lambda history: [len(history.cards)],
@@ -62,7 +67,7 @@ TRAITS = {
     "links": Trait(
         lambda history: [_cabled_ports(history)],
         "{} links",
-        covered_by=(*SHORT_OF_CARDS, *SHORT_OF_LINKS),
+        covered_by=(*SHORT_OF_CARDS, "link-down", "ainic_expected_links"),
     ),
     "speed": Trait(
         lambda history: list(map(_gigabits, history.cards)),
@@ -118,16 +123,16 @@ def as_peer(history: History) -> Peer:
 
 def audited_peer(history: History, assessment: Assessment, evidence: Evidence) -> Peer:
     peer = as_peer(history)
-    # The history does not count a port that a guest has.
-    peer.values.pop("links", None)
-    if assessment["links_up"] is not None:
-        peer.values["links"] = assessment["links_up"]
-
-    said = {fault["kind"] for fault in assessment["faults"] + assessment["gpu_faults"]}
-    said |= _stated(history, evidence)
-    covered = {name for name, trait in TRAITS.items() if said.intersection(trait.covered_by)}
-    if "cards-disagree" in said:
-        covered |= {name for name, trait in TRAITS.items() if len(_distinct(trait, history)) > 1}
+    stated = _stated(history, evidence)
+    covered = {name for name, trait in TRAITS.items() if stated.intersection(trait.covered_by)}
+    if any(fault["kind"] == "cards-disagree" for fault in assessment["faults"] + assessment["ignored_faults"]):
+        # That fault names the odd cards. What is left to compare is the best of them.
+        for name, trait in TRAITS.items():
+            distinct = _distinct(trait, history)
+            if len(distinct) > 1 and trait.is_amount:
+                peer.values[name] = distinct[-1]
+            elif len(distinct) > 1:
+                covered.add(name)
     return peer._replace(covered=frozenset(covered))
 
 
@@ -162,7 +167,10 @@ class Census:
 
 
 def unlike_peers(audited: dict[str, Peer], outside: Iterable[Peer]) -> Differences:
-    census = Census([*audited.values(), *outside])
+    outside = list(outside)
+    builds = Counter((peer.product_name, peer.models) for peer in [*audited.values(), *outside] if all(peer.models))
+    audited = {host: _with_likely_models(peer, builds) for host, peer in audited.items()}
+    census = Census([*audited.values(), *(_with_likely_models(peer, builds) for peer in outside)])
     differences = Differences([], [])
     for host, peer in audited.items():
         told = {name: text for name in TRAITS if (text := _difference(peer, name, census))}
@@ -172,6 +180,15 @@ def unlike_peers(audited: dict[str, Peer], outside: Iterable[Peer]) -> Differenc
             place = differences.findings if TRAITS[name].is_amount else differences.notes
             place.append(host_finding(host, "unlike-peers", text))
     return differences
+
+
+def _with_likely_models(peer: Peer, builds: Counter[tuple[str | None, Models]]) -> Peer:
+    """A host with no GPU at all, or no card at all, shows its kind by its product name and the half that it has."""
+    if peer.product_name and peer.models.count(None) == 1:
+        for (product_name, models), _count in builds.most_common():
+            if product_name == peer.product_name and set(models) & set(peer.models):
+                return peer._replace(models=models)
+    return peer
 
 
 def _difference(peer: Peer, name: str, census: Census) -> str | None:

@@ -7,6 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from plugins.module_utils._agent import loop
+from plugins.module_utils._errors import AinicError
+from plugins.module_utils._rules.expectations import parse_ignored_faults
 from tests.lab.expected import requirement
 from tests.lab.fleets import railed
 from tests.lab.hosts import Card, Host, cards
@@ -116,6 +118,17 @@ def test_a_writer_that_cannot_see_the_mark_does_not_end_it(running):
     running.restart_agent()
     running.wait(200)
     assert running.installed()["agent_state"]["labels"][HEALTH] == "suspect"
+
+
+def test_both_writers_tell_the_mark_alike_for_a_class_of_gpus(world):
+    rules = policy({"gpus": [requirement("gpu.health", "In", "ok")]})
+    world.run(rules, agent=True)
+    world.nodes.mark("hangs")
+    world.wait(60)
+    assert world.nodes.annotations()[STATUS].endswith("\nNot in gpus: the Node is marked suspect")
+    assert not world.run(rules)["changed"]
+    with pytest.raises(AinicError, match="remove its annotation"):
+        parse_ignored_faults("suspect")
 
 
 def test_a_run_whose_reading_is_old_still_heeds_the_mark(running):

@@ -29,6 +29,8 @@ def told(read):
     [
         (server(cards(3)), "3 cards, where 3 of 4 peers have 4"),
         (server(gpus=3), "3 GPUs, where 3 of 4 peers have 4"),
+        (server(gpus=0), "0 GPUs, where 3 of 4 peers have 4"),
+        (server([]), "0 cards, where 3 of 4 peers have 4"),
         (server(cards(4, speeds=("200G",))), "Links of 200G, where 3 of 4 peers have 400G"),
         (server(cards(4, mtu=1500)), "An MTU of 1500, where 3 of 4 peers have 9000"),
         (server([*cards(3), Card(mtu=4200)]), "An MTU of 4200, where 3 of 4 peers have 9000"),
@@ -44,6 +46,18 @@ def test_a_plane_that_was_never_cabled_and_another_vendors_slow_links(told):
     assert told(half, whole)[0] == ["4 links, where 3 of 4 peers have 8"]
     slow, usual = (server([], nics=nics(4, speeds=(speed,))) for speed in ("200G", "400G"))
     assert told(slow, usual)[0] == ["Links of 200G, where 3 of 4 peers have 400G"]
+
+
+def test_a_fault_of_one_card_does_not_hide_what_the_whole_host_lacks(told):
+    half = server(cards(4, speeds=TWO_PORTS, link_up=(True, False)))
+    half.cards[0].link_up = False
+    assert told(half, server(cards(4, speeds=TWO_PORTS)))[0] == ["link-down", "4 links, where 3 of 4 peers have 8"]
+    slow = "Links of 200G, where 3 of 4 peers have 400G"
+    for odd, fault in (
+        (Card(speeds=("200G",), running="100G"), "link-slow"),
+        (Card(speeds=("100G",)), "cards-disagree"),
+    ):
+        assert told(server([*cards(3, speeds=("200G",)), odd]))[0] == [fault, slow]
 
 
 def test_other_software_is_a_note(told):
@@ -65,6 +79,7 @@ def test_other_software_is_a_note(told):
         server([*cards(3), Card(driver="vfio-pci", link_up=False)]),
         server(cards(4, held_by_pod=True)),
         server([], gpus=0),
+        server(gpus=0, product_name=""),
     ],
 )
 def test_more_or_another_kind_of_machine_is_nothing(told, odd):
