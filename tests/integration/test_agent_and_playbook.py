@@ -103,6 +103,8 @@ def test_in_turn_and_at_once_they_settle_and_then_write_nothing(agents, controll
 
     def assert_settled(labels):
         agent.becomes({**labels, **mine})
+        # The server logs a write only after it has answered it.
+        agent.settle()
         cluster.new_requests()
         agent.pass_time(60)
         controller.run()

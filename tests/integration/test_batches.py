@@ -88,7 +88,7 @@ def test_a_firmware_roll_out_labels_each_batch_in_its_turn(fleet, controller, cl
 
 def test_the_recap_and_ainic_result_are_true_for_each_host(fleet, controller, cluster):
     fleet(
-        Host("a-right"),
+        Host("a-right", variables={"ainic_classes": {}}),
         Host("broken", variables={"node_labels": {"a": 1.5}}),
         Host("changes", [*cards(2, product="{{ 6 * 7 }}")]),
         Host("dead", variables={"ansible_port": 1}),

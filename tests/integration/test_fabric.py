@@ -18,7 +18,7 @@ def entries(controller, field):
 
 def test_a_fleet_of_several_vendors(fleet, controller, cluster):
     def host(name, some, **fields):
-        return Host(name, nics=[*some, front_end()], gpus=8, gpu_id="10de:2330", **fields)
+        return Host(name, nics=[*some, front_end()], gpus=8, gpu_id="10de:2330", product_name=name, **fields)
 
     def connectx(**changes):
         return {**fabric_labels(4, "nvidia", "connectx-7", "28.41.1000", **changes), **gpu_labels(8, "nvidia", "h100")}

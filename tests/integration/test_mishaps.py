@@ -32,7 +32,7 @@ def test_a_host_whose_update_times_out_fails_after_the_summary(agents, controlle
 
 @pytest.mark.parametrize(
     ("function", "playbook"),
-    [("cluster_identity", LABEL), ("run_job", LABEL), ("plan_hosts", LABEL), ("build_report", AUDIT)],
+    [("clusters_to_ask", LABEL), ("run_job", LABEL), ("plan_hosts", LABEL), ("build_report", AUDIT)],
 )
 def test_an_unexpected_error_in_a_hidden_step_is_told_without_a_credential(
     fleet, controller, cluster, function, playbook
@@ -40,8 +40,9 @@ def test_an_unexpected_error_in_a_hidden_step_is_told_without_a_credential(
     fleet(Host("node1", cards(1)))
     copy = controller.folder / "broken"
     shutil.copytree(controller.collection, copy / "ansible_collections/nicfleet/ainic")
-    (action,) = [path for path in copy.glob("*/*/*/plugins/action/*.py") if f" {function}(" in path.read_text()]
-    secret = cluster.token if function in ("cluster_identity", "run_job") else "what went wrong"
+    actions = sorted(copy.glob("*/*/*/plugins/action/*.py"))
+    action = [path for path in actions if f"{function}(" in path.read_text()][-1]
+    secret = cluster.token if function in ("clusters_to_ask", "run_job") else "what went wrong"
     action.write_text(f"{action.read_text()}\n\ndef {function}(*_all):\n    raise KeyError({secret!r})\n")
     env = {"ANSIBLE_COLLECTIONS_PATH": f"{copy}:{controller.env['ANSIBLE_COLLECTIONS_PATH']}"}
     run = controller.run(playbook=playbook, env=env, fails=True)
@@ -77,9 +78,9 @@ def test_no_variable_makes_an_audit_write(agents, controller, cluster, playbook)
 @pytest.mark.parametrize(
     ("playbook", "task"),
     [
-        (AUDIT, "Group the hosts by cluster"),
-        (AUDIT, "Count the results"),
-        (LABEL, "Group the hosts by cluster"),
+        (AUDIT, "Find each host's cluster"),
+        (AUDIT, "Sum up"),
+        (LABEL, "Find each host's cluster"),
         (LABEL, "Work out each host's outcome"),
     ],
 )
@@ -111,5 +112,5 @@ def test_a_client_that_would_write_keys_to_disk_is_stopped(fleet, controller, cl
 def test_no_action_returns_skipped_and_hosts_with_nothing_to_do_are_skipped_all_the_same(fleet, controller):
     assert not [path for path in controller.collection.glob("plugins/action/*.py") if '"skipped"' in path.read_text()]
     fleet(Host("changes", cards(1)), Host("dead", variables={"ansible_port": 1}), Host("right"))
-    after_reading = controller.run(fails=True).output.partition("Update the host")[2]
+    after_reading = controller.run(fails=True).output.partition("Finish the hosts")[2]
     assert (after_reading.count("skipping: [right]"), "ok: [right]" in after_reading) == (2, False)

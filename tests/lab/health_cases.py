@@ -31,7 +31,7 @@ def faulty_hosts():
         "profile": ("cards-disagree", three_and(Card(profile="default"))),
         "speed": ("cards-disagree", three_and(Card(speeds=("100G",)))),
     }
-    return [(Host(name, **fields), fault) for name, (fault, fields) in cases.items()]
+    return [(Host(name, product_name=name, **fields), fault) for name, (fault, fields) in cases.items()]
 
 
 def harmless_hosts():
@@ -50,13 +50,13 @@ def harmless_hosts():
         "no-nicctl": {"cards": cards(4), "has_nicctl": False},
         "broken-nicctl": {"cards": cards(4), "nicctl": {"card": "echo version mismatch; exit 1"}},
     }
-    return [Host(name, **fields) for name, fields in cases.items()]
+    return [Host(name, product_name=name, **fields) for name, fields in cases.items()]
 
 
 def server(name, some, others=(), **fields):
     """Eight GPUs, these cards, and other NICs."""
     amds = [card for card in some if not isinstance(card, Nic)]
-    return Host(name, amds, nics=[*some[len(amds) :], *others], **{"gpus": 8, **fields})
+    return Host(name, amds, nics=[*some[len(amds) :], *others], **{"gpus": 8, "product_name": name, **fields})
 
 
 def one_odd(make, usual=None, **odd):

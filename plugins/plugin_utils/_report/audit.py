@@ -16,7 +16,7 @@ from .cabling import cabling_in, miscabled
 from .excuses import excuse
 from .findings import findings_of, notes_on
 from .model import AuditedHost, Finding, Report, unread_host
-from .peers import Peer, as_peer, audited_peer, unlike_peers
+from .peers import Peer, as_peer, audited_peer, unlike_peers, with_its_loss_told
 
 
 def build_report(
@@ -39,10 +39,12 @@ def build_report(
 
     outside = _histories_outside(hosts, clusters)
     findings += miscabled(hosts, map(cabling_in, outside))
-    differences = unlike_peers(peers, map(as_peer, outside))
     changes = [change for host in hosts for change in changes_since(baseline, host)] if baseline else []
-    findings += differences.findings
-    findings += [gone_finding(change) for change in changes if change["kind"] == "card-gone"]
+    gone = [gone_finding(change) for change in changes if change["kind"] == "card-gone"]
+    for name in peers.keys() & {finding["host"] for finding in gone}:
+        peers[name] = with_its_loss_told(peers[name])
+    differences = unlike_peers(peers, map(as_peer, outside))
+    findings += differences.findings + gone
 
     known_faults = {name: outcome["report"]["known_faults"] for name, outcome in outcomes.items()}
     findings, excused = excuse(findings, known_faults, hosts, datetime.date.today())

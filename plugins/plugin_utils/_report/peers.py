@@ -136,6 +136,11 @@ def audited_peer(history: History, assessment: Assessment, evidence: Evidence) -
     return peer._replace(covered=frozenset(covered))
 
 
+def with_its_loss_told(peer: Peer) -> Peer:
+    """Where no history is kept, a card that is gone shows only against the baseline."""
+    return peer._replace(covered=peer.covered | {"cards", "links"})
+
+
 def _stated(history: History, evidence: Evidence) -> set[str]:
     """The variables that are set, and the faults that are ignored."""
     values: dict[str, object] = {"ainic_expected_firmware": evidence["expected_firmware"]}
