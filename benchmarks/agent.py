@@ -8,7 +8,7 @@ import random
 import statistics
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -43,35 +43,43 @@ def set_link(agent: Any, state: str) -> None:
     agent.replace(agent.host.root / "sys/bus/pci/devices/0000:14:00.0/net/benic0p0/operstate", state)
 
 
-def any_is(lab: Any, health: str) -> bool:
-    query = f"labelSelector=fabric.nicfleet/health%3D{health}&limit=1"
+def any_is(lab: Any, health: str, family: str = "fabric") -> bool:
+    query = f"labelSelector={family}.nicfleet/health%3D{health}&limit=1"
     return bool(lab.cluster.call("GET", f"/api/v1/nodes?{query}")["items"])
 
 
+def set_gpu(agent: Any, state: str) -> None:
+    """One that has fallen off the bus reads as all ones."""
+    header = b"\xff" * 64 if state == "down" else bytes.fromhex("0210a174").ljust(64, b"\0")
+    agent.host.write("sys/bus/pci/devices/0002:01:00.0/config", header)
+
+
 def fault_to_label(lab: Any) -> None:
-    seconds = []
     with running(lab, 1) as (_controller, (agent,)):
-        for _trial in range(TRIALS):
-            time.sleep(random.random())  # So that the fault falls anywhere between two of the agent's looks.
-            start = time.perf_counter()
-            set_link(agent, "down")
-            wait_for(lambda: any_is(lab, "link-down"), "the fault")
-            seconds.append(time.perf_counter() - start)
-            set_link(agent, "up")
-            # Far enough to end the wait after a fault, and for the drops not to count as flapping.
-            wait_for(lambda: agent.pass_time(700) or any_is(lab, "ok"), "the repair")
-    print(
-        f"  link down to label, {TRIALS} times: median {statistics.median(seconds):.2f} s, at most {max(seconds):.2f} s"
-    )
+        for family, fault, switch in (("fabric", "link-down", set_link), ("gpu", "gpu-unresponsive", set_gpu)):
+            seconds = [one_trial(lab, agent, family, fault, switch) for _trial in range(TRIALS)]
+            spread = f"median {statistics.median(seconds):.2f} s, at most {max(seconds):.2f} s"
+            print(f"  {fault} to its label, {TRIALS} times: {spread}")
+
+
+def one_trial(lab: Any, agent: Any, family: str, fault: str, switch: Callable[[Any, str], None]) -> float:
+    time.sleep(random.random())  # So that the fault falls anywhere between two of the agent's looks.
+    start = time.perf_counter()
+    switch(agent, "down")
+    wait_for(lambda: any_is(lab, fault, family), "the fault")
+    seconds = time.perf_counter() - start
+    switch(agent, "up")
+    # Far enough to end the wait after a fault, and for the drops not to count as flapping.
+    wait_for(lambda: agent.pass_time(700) or any_is(lab, "ok", family), "the repair")
+    return seconds
 
 
 def at_rest(lab: Any) -> None:
     def usage(pid: int) -> tuple[float, float]:
         """CPU seconds with those of nicctl, and resident MiB."""
         fields = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()
-        return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK"), int(fields[21]) * os.sysconf(
-            "SC_PAGESIZE"
-        ) / 2**20
+        seconds = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+        return seconds, int(fields[21]) * os.sysconf("SC_PAGESIZE") / 2**20
 
     with running(lab, 1) as (_controller, (agent,)):
         agent.kill()

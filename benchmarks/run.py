@@ -1,44 +1,19 @@
-"""`make bench`: measure on the lab, side by side. ARGS may name parts: ssh, ssh-agent, serial, write, scale, agent."""
+"""`make bench`: measure on the lab, side by side. ARGS may name the parts of main()."""
 
 from __future__ import annotations
 
 import json
 import sys
-from collections import Counter
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
-from plugins.module_utils._sources.installed import read_installed
-from tests.lab.controller import AUDIT, STATUS
-from tests.lab.fleets import railed
+from tests.lab.controller import AUDIT
 from tests.lab.hosts import Host, cards
 from tests.lab.lab import start_lab
 
 from .agent import measure_agent, running
-from .timing import ROUNDS, Timing, interleaved, median, profile, show, timed
-
-HERE = Path(__file__).resolve().parent
-PLAYBOOKS = HERE / "playbooks"
-SIZES = (500, 1000, 5000)
-
-TEN_OF_EACH = {
-    "node_labels": {f"example.com/label-{number}": f"value-{number}" for number in range(10)},
-    "ainic_classes": {
-        f"class-{number}": [
-            {"key": "nic.count", "operator": "Gte", "values": [number]},
-            {"key": "nic.firmware-version", "operator": "Gte", "values": ["1.117.5-a-45"]},
-            {"key": "gpu.count", "operator": "Gte", "values": [8]},
-            {"key": "memory.gib", "operator": "Gte", "values": [1024]},
-        ]
-        for number in range(10)
-    },
-}
-
-
-def fresh_nodes(lab: Any, hosts: list[Host]) -> None:
-    lab.cluster.delete_nodes()
-    lab.cluster.join(hosts)
+from .scale import at_scale
+from .timing import PLAYBOOKS, ROUNDS, Timing, fresh_nodes, interleaved, median, profile, show, timed
 
 
 def hundred_hosts(lab: Any) -> tuple[Any, list[Host]]:
@@ -60,6 +35,7 @@ def over_ssh(lab: Any) -> None:
     timings = interleaved(
         {
             "floor": lambda: timed(controller, playbook=PLAYBOOKS / "floor.yml"),
+            "ainic_facts alone": lambda: timed(controller, playbook=PLAYBOOKS / "facts.yml"),
             "hand-written": lambda: first_run(playbook=PLAYBOOKS / "handwritten.yml"),
             "first run": first_run,
             "nothing to change": lambda: timed(controller),
@@ -125,63 +101,14 @@ def writing(lab: Any) -> None:
     )
 
 
-def at_scale(lab: Any) -> None:
-    print("\n10 classes and 10 node_labels in group_vars/k8s_cluster/, and a replayed ainic_facts in place of SSH")
-    for size in SIZES:
-        one_size(lab, size, ROUNDS if size < 5000 else 1)
-
-
-def replayed(lab: Any, size: int) -> Any:
-    controller = lab.controller()
-    (model,) = controller.build([railed("model", "su1")])
-    facts = {**model.facts(), "installed": read_installed(str(model.root))}
-    facts["identity"] = {"names": ["HOSTNAME"], "system_uuid": None, "machine_id": None, "boot_id": None}
-    controller.env.update(
-        REPLAY_FILE=str(controller.write("reply.json", json.dumps({"ansible_facts": {"ainic": json.dumps(facts)}}))),
-        ANSIBLE_CONNECTION_PLUGINS=str(HERE / "plugins"),
-    )
-    hosts = [Host(f"node{number}", variables={"ansible_connection": "replay"}) for number in range(size)]
-    controller.set_inventory(hosts, ainic_kubeconfig=str(lab.cluster.kubeconfig))
-    controller.write("inventory/group_vars/k8s_cluster/labels.yml", TEN_OF_EACH)
-    fresh_nodes(lab, hosts)
-    return controller
-
-
-def one_size(lab: Any, size: int, rounds: int) -> None:
-    controller = replayed(lab, size)
-    ping: dict[str, Any] = {
-        "playbook": PLAYBOOKS / "floor.yml",
-        "env": {"REPLAY_FILE": controller.write("pong", '{"ping": "pong"}')},
-    }
-    first = timed(controller)
-    lab.cluster.new_requests()
-    timings = interleaved(
-        {"floor": lambda: timed(controller, **ping), "nothing to change": lambda: timed(controller)}, rounds
-    )
-    verbs = Counter(request["verb"] for request in lab.cluster.new_requests())
-    print(f"  {size} hosts; requests in {rounds} runs with nothing to change: {dict(verbs)}")
-    timings["first run"] = [first]
-    timings["audit"] = [timed(controller, playbook=AUDIT)]
-    timings["fleet_status"] = [timed(controller, playbook=STATUS)]
-    show(timings)
-    for name in ("nothing to change", "fleet_status"):
-        print(f"    {name}:\n{profile(timings[name][-1])}")
-    if size == max(SIZES):
-        one = ("--limit", "node7")
-        timings = interleaved(
-            {"ping with --limit": lambda: timed(controller, *one, **ping), "--limit": lambda: timed(controller, *one)}
-        )
-        show(timings)
-        print(profile(timings["--limit"][-1]))
-
-
 def main() -> None:
     parts = {
         "ssh": over_ssh,
         "ssh-agent": beside_agents,
         "serial": in_batches,
         "write": writing,
-        "scale": at_scale,
+        "scale": lambda lab: at_scale(lab, (500, 1000)),
+        "largest": lambda lab: at_scale(lab, (5000,), rounds=1),
         "agent": measure_agent,
     }
     print(f"ansible-core {version('ansible-core')}, kubernetes client {version('kubernetes')}", flush=True)

@@ -6,9 +6,13 @@ import os
 import statistics
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from tests.lab.hosts import Host
+
 ROUNDS = 3
+PLAYBOOKS = Path(__file__).resolve().parent / "playbooks"
 
 
 class Timing(NamedTuple):
@@ -16,6 +20,11 @@ class Timing(NamedTuple):
     # The peak memory of the largest process in the run.
     mebibytes: float
     tasks: dict[str, float]
+
+
+def fresh_nodes(lab: Any, hosts: list[Host]) -> None:
+    lab.cluster.delete_nodes()
+    lab.cluster.join(hosts)
 
 
 def timed(controller: Any, *arguments: str, fails: bool = False, **options: Any) -> Timing:

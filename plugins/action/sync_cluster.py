@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import Literal
 
-from ..module_utils._model.requests import ClusterJob, ClusterResult, Fallback, NodeRequest
+from ..module_utils._model.requests import ClusterJob, ClusterResult, Fallback, Mode, NodeRequest
 from ..module_utils._publish.credentials import NO_CREDENTIALS
 from ..module_utils._publish.kubernetes_core import run_job
 from ..module_utils._publish.sync import empty_result
@@ -59,14 +58,15 @@ class ActionModule(HiddenStep):
         result: ClusterResult = json.loads(self.call("sync_cluster", {"job": json.dumps(job)})["result"])
         return result
 
-    def mode(self, is_audit: bool) -> Literal["write", "check", "compare"]:
+    def mode(self, is_audit: bool) -> Mode:
         if is_audit:
             return "compare"
         return "check" if self.task.check_mode else "write"
 
     def fallback(self, cluster: Cluster) -> Fallback | None:
         if not cluster["artifacts"]:
-            return next((json.loads(r["fallback"]) for r in self.admin_conf_replies() if "fallback" in r), None)
+            fetched = [reply["fallback"] for reply in self.admin_conf_replies() if "fallback" in reply]
+            return json.loads(fetched[0]) if fetched else None
         opened = open_kubeconfig(self, cluster["artifacts"])
         return {
             "name": cluster["artifacts"],

@@ -38,7 +38,7 @@ def desired_labels(
     verdicts = result.assessment["classes"]
     return {
         "labels": result.desired["labels"],
-        "keep": result.desired["keep"],
+        "keep": result.desired["unknown_globs"],
         "remove": [class_key(name) for name, verdict in verdicts.items() if verdict["member"] is False],
         "classes": verdicts,
         "notes": result.assessment["notes"],

@@ -181,7 +181,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ansible_collections.kubernetes.core.plugins.module_utils.args_common import AUTH_ARG_SPEC
 
 from ..module_utils._errors import AinicError
-from ..module_utils._model.requests import ClusterJob, Fallback, NodeRequest, NodeResult
+from ..module_utils._model.requests import ClusterJob, Fallback, Mode, NodeRequest, NodeResult
 from ..module_utils._publish.holding import parse_allowed
 from ..module_utils._publish.kubernetes_core import run_job
 from ..module_utils._publish.ownership import check_owner
@@ -219,9 +219,10 @@ RESULT_FIELDS = ("node", "changed", "held", "notes", "error")
 
 
 def as_request(host: dict[str, Any], owner: str) -> NodeRequest:
-    labels, domain = host["labels"] if host["state"] == "present" else {}, host["catalog_domain"] or ""
+    labels = host["labels"] if host["state"] == "present" else {}
+    domain = host["catalog_domain"] or ""
     desired = given_labels(labels, domain, host["remove"], AMD_ENTRIES if domain else ())
-    desired["keep"] = host["keep"] if host["state"] == "present" else []
+    desired["unknown_globs"] = host["keep"] if host["state"] == "present" else []
     desired["spellings"] = host["kubespray_spellings"]
     return {
         "host": host["name"],
@@ -252,6 +253,12 @@ def label_diff(result: NodeResult) -> dict[str, str]:
     }
 
 
+def mode_of(module: AnsibleModule) -> Mode:
+    if module.params["survey"]:
+        return "compare"
+    return "check" if module.check_mode else "write"
+
+
 def main() -> None:
     module = AnsibleModule(argument_spec=ARGUMENTS, supports_check_mode=True)
     params = module.params
@@ -262,7 +269,7 @@ def main() -> None:
             "options": {name: params[name] for name in AUTH_ARG_SPEC},
             "fallback": {**fallback, "own_server_first": False} if fallback else None,
             "timeout": params["request_timeout"],
-            "mode": "compare" if params["survey"] else "check" if module.check_mode else "write",
+            "mode": mode_of(module),
             "requests": [as_request(host, params["owner"]) for host in params["hosts"]],
             "batch": {"countable": True, "earlier": [], "witnessed": False, "inventory_size": 0},
         }

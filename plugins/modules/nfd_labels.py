@@ -182,13 +182,15 @@ def main() -> None:
         case, job, nicctl_error = plan_job(module.params)
     except AinicError as error:
         module.fail_json(msg=str(error))
-    removed, assessment = sorted(case.draft.losses.keys), case.draft.assessment
+    removed = sorted(case.draft.losses.keys)
+    assessment = case.draft.assessment
     result = {"labels": case.plan.applied_to(case.state).labels, "removed": removed, "changed": False}
     result["notes"] = assessment["notes"] if assessment else []
     failure = case.result(None)["error"] or nicctl_error
     if not (module.params["hold_removals"] and removed):
         update = update_host(module, job)
-        result["changed"], failure = has_changed(update), update["error"] or failure
+        result["changed"] = has_changed(update)
+        failure = update["error"] or failure
         if module._diff:
             result["diff"] = {"before": case.state.labels, "after": result["labels"]}
     if failure:

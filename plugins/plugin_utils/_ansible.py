@@ -204,4 +204,5 @@ def task_and_values(result: Any) -> tuple[Any, Untyped]:
 def _cause(text: object) -> str:
     """It comes last, after any traceback or SSH debug output. sudo may take two lines for it."""
     lines = [line.strip() for line in str(text).splitlines() if line.strip() and not line.startswith(SSH_CHATTER)]
-    return " ".join(lines[-1 if "Traceback" in str(text) or isinstance(text, Exception) else -2 :]) or "no output"
+    count = 1 if "Traceback" in str(text) or isinstance(text, Exception) else 2
+    return " ".join(lines[-count:]) or "no output"

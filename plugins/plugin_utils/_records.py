@@ -207,7 +207,8 @@ def errors_of(outcomes: dict[str, Outcome], clusters: list[ClusterOutcome]) -> d
 
 
 def host_result(outcome: Outcome | None, error: str | None = None) -> HostResult:
-    report, result = (outcome["report"], outcome["result"]) if outcome else (None, None)
+    report = outcome["report"] if outcome else None
+    result = outcome["result"] if outcome else None
     read = assessment_of(outcome) if outcome else None
     return {
         "node": result["node"] if result else None,
@@ -230,7 +231,8 @@ def memos_of(step: Step) -> list[Memo]:
 def batch_of(step: Step, cluster_key: str) -> Batch:
     memos = memos_of(step)
     # A host that the play has labelled twice counts once.
-    stakes = {(s["owner"], s["host"]): s for memo in memos for s in memo["stakes"].get(cluster_key, [])}
+    every_stake = [stake for memo in memos for stake in memo["stakes"].get(cluster_key, [])]
+    stakes = {(stake["owner"], stake["host"]): stake for stake in every_stake}
     return {
         "countable": bool(step.task.run_once),
         "earlier": list(stakes.values()),

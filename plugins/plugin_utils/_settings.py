@@ -13,6 +13,7 @@ from typing import Any, Literal, cast
 from ansible.errors import AnsibleError
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.common.yaml import yaml_load
+from ansible.vars.clean import namespace_facts
 
 from ..module_utils._deadline import time_limit
 from ..module_utils._errors import AinicError
@@ -106,7 +107,10 @@ def _literal(value: Any) -> Any:
 
 def _is_right(name: str, value: Any) -> bool:
     """Ansible's validator copies all that it is given, so it gets only what needs it."""
-    return type(value).__name__ == OPTIONS[name]["type"] != "list" and value in OPTIONS[name].get("choices", [value])
+    option = OPTIONS[name]
+    # A list's elements have a type too.
+    has_its_type = type(value).__name__ == option["type"] and option["type"] != "list"
+    return has_its_type and ("choices" not in option or value in option["choices"])
 
 
 def _converted(given: Untyped) -> Untyped:
@@ -149,11 +153,8 @@ class Variables:
         if not isinstance(kubeconfig, str) or "\n" in kubeconfig or kubeconfig.lstrip().startswith("{"):
             # A path is shown in the output, so this must never pass for one.
             raise AinicError("ainic_kubeconfig must be the path of a file, not its content. The file may be in a vault")
-        values = {
-            **DEFAULTS,
-            **given,
-            **_converted({n: value for n, value in given.items() if not _is_right(n, value)}),
-        }
+        doubtful = {name: value for name, value in given.items() if not _is_right(name, value)}
+        values = {**DEFAULTS, **given, **_converted(doubtful)}
         for name in EXPECTED_NUMBERS:
             # To Ansible, true is the number 1.
             if name in given and (isinstance(given[name], bool) or values[name] < 1):
@@ -202,7 +203,7 @@ class Variables:
         with time_limit(FACT_SECONDS, f"Gathering the facts for the inventory's templates took over {FACT_SECONDS} s"):
             found = self._step.call("ansible.builtin.setup", {"gather_subset": ["all"]})["ansible_facts"]
         facts = {name: value for name, value in found.items() if name.startswith("ansible_")}
-        facts["ansible_facts"] = {n if n == "ansible_local" else n.removeprefix("ansible_"): found[n] for n in found}
+        facts["ansible_facts"] = namespace_facts(found)["ansible_facts"]
         self._step.variables = {**self._step.variables, **facts}
         self._step.task.get_variable_manager().set_nonpersistent_facts(self._step.host, facts)
         self._has_facts = True

@@ -9,9 +9,9 @@ from .._history.standing import BOOT_SECONDS
 FLAP_DROPS, FLAP_SECONDS = 3, 600
 # A change of MTU or ring size drops the link of each port. This many such events in FLAP_SECONDS are forgiven.
 SHARED_SECONDS, MOST_FORGIVEN = 60, 3
-# Of each interface.
+# How many are remembered for each interface.
 KEPT_DROPS = 30
-# That of an InfiniBand port.
+# An InfiniBand port's counter of drops stops here.
 COUNTER_LIMIT = 255
 
 

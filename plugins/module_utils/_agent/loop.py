@@ -60,7 +60,8 @@ def _log_new_faults(before: Assessment | None, after: Assessment) -> None:
 
 class Agent:
     def __init__(self, settings: AgentSettings, watch: Watch, store: OwnNode | FileStore) -> None:
-        self._settings, self._root = settings, settings["discovery"]["root"].rstrip("/")
+        self._settings = settings
+        self._root = settings["discovery"]["root"].rstrip("/")
         self._settings_digest = digest_of(settings)
         self._watch, self._store = watch, store
         self._announcer = Announcer(store.create_event) if isinstance(store, OwnNode) else None
@@ -71,7 +72,7 @@ class Agent:
         self._facts: Facts | None = None
         self._assessment: Assessment | None = None
         self._false_since: dict[str, float] = {}
-        # For a fault or a move, whose time may be over at any tick.
+        # A fault's quiet time or a port's move may end at any tick, so the judge is asked although nothing changed.
         self._is_waiting = True
         self._must_read = True
         # At a time of its own, so that a fleet that started together does not ask together.

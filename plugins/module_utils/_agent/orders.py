@@ -75,7 +75,8 @@ def is_carried_out(order: AgentOrder, installed: Installed) -> bool:
 
 def keeping_held(new: Policy, old: Policy | None, held: Collection[str]) -> Policy:
     """The rules behind labels whose removal is held back stay as they were, so that the agent keeps those true."""
-    policy: Policy = {**new, "classes": {n: rules for n, rules in new["classes"].items() if class_key(n) not in held}}
+    not_held = {name: rules for name, rules in new["classes"].items() if class_key(name) not in held}
+    policy: Policy = {**new, "classes": not_held}
     if not old:
         return policy
     kept = {name: rules for name, rules in old["classes"].items() if class_key(name) in held}
@@ -84,7 +85,8 @@ def keeping_held(new: Policy, old: Policy | None, held: Collection[str]) -> Poli
     lost = {key: value for key, value in old["node_labels"].items() if key in held or key in asked}
     policy["node_labels"] = {**lost, **new["node_labels"]}
 
-    before, after = select_properties(old["properties"]), select_properties(new["properties"])
+    before = select_properties(old["properties"])
+    after = select_properties(new["properties"])
     orphans = [key for key in held if not re.fullmatch(key_pattern(after, new["domain"]), key)]
     if any(re.fullmatch(key_pattern(before, old["domain"]), key) for key in orphans):
         policy["domain"] = old["domain"]

@@ -10,6 +10,7 @@ from .._publish.matching import Node, NodeIndex, candidate_names
 from .._publish.nodes import NODES, as_conflict, as_patch, first_named
 from .._publish.plan import Plan, State, find_losses, make_plan
 from .._publish.stores import publish
+from .._publish.taints import ALL_TAINTS
 from .._rules.desired import given_labels, plain_request
 from .._rules.faults import FAMILIES
 from .._sources.machine import read_identity
@@ -37,7 +38,8 @@ class OwnNode:
         return find_kubeconfig(self._root, self._kubeconfig) is not None
 
     def read(self) -> State:
-        kubelet, identity = self._kubelet(), read_identity(self._root)
+        kubelet = self._kubelet()
+        identity = read_identity(self._root)
         own_name = kubelet.node_name()
         identity["names"] = [own_name] if own_name else [*self._names, *identity["names"]]
         found = first_named(Api(kubelet.send, 0), identity)
@@ -72,7 +74,7 @@ class OwnNode:
 
     def withdraw(self, owner: str, keys: list[str], everything: bool) -> None:
         """Take these of the owner's labels off the Node, or all of them with its part of the history."""
-        request = plain_request(owner, {**given_labels({}), "keep": ["*:*"]}, is_absent=everything)
+        request = plain_request(owner, {**given_labels({}), "unknown_globs": [ALL_TAINTS]}, is_absent=everything)
 
         def plan_for(state: State) -> Plan:
             return make_plan(state, request, find_losses(state, request).keys if everything else frozenset(keys))

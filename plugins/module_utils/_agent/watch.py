@@ -63,7 +63,8 @@ class Watch:
                 self._facts = read_facts(bus, replies)
                 # A device that came or went during the scan needs another.
                 is_whole = seen.devices == [function.address for function in bus.functions]
-                self._bus, self._asked = bus if is_whole else None, self._asked + 1
+                self._bus = bus if is_whole else None
+                self._asked += 1
                 self._question = (self._asked, bus)
                 self._has_question.set()
             else:
@@ -76,6 +77,8 @@ class Watch:
     def _ask_forever(self) -> None:
         while self._has_question.wait():
             self._has_question.clear()
-            (number, bus), self._busy_since = self._question, time.monotonic()
-            self._reply, self._busy_since = (number, ask_devices(bus, self._options)), None
+            number, bus = self._question
+            self._busy_since = time.monotonic()
+            self._reply = (number, ask_devices(bus, self._options))
+            self._busy_since = None
             self.has_reply.set()

@@ -62,19 +62,19 @@ class Policy(TypedDict):
 class Desired(TypedDict):
     labels: dict[str, str]
     # The keys that come from the hardware and the classes. They are facts, which any owner may correct.
-    measured: list[str]
+    measured_keys: list[str]
     # The keys of the inventory's labels and classes. They show that the host's variables did load.
-    chosen: list[str]
-    # Glob patterns of the keys whose value is unknown, which are neither written nor removed.
-    keep: list[str]
+    chosen_keys: list[str]
+    # The keys that are neither written nor removed: their value is unknown, or they are someone else's.
+    unknown_globs: list[str]
     # For some of those, what is known. An old value outside it goes.
     limits: dict[str, Limit]
     # The classes that are lost to a fault, and so never held back.
-    urgent: list[str]
-    # Regular expressions of the keys that were looked into. Those that `labels` lacks are false.
-    answered: list[str]
-    # Regular expressions of the keys that are the collection's by their name, but are not asked for.
-    unasked: list[str]
+    urgent_keys: list[str]
+    # The keys that were looked into. Those that `labels` lacks are false.
+    answered_regexes: list[str]
+    # The keys that are the collection's by their name, but are not asked for.
+    unasked_regexes: list[str]
     # For some keys, a second value that may stay if it is already there.
     spellings: dict[str, str]
     # The true values of keys that are not asked for. One whose removal is held back gets its value all the same.

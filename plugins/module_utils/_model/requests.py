@@ -155,13 +155,16 @@ class Fallback(TypedDict):
     own_server_first: bool
 
 
+# `check` plans as `write` does. `compare` finds every difference, and the Nodes that no host claims.
+Mode = Literal["write", "check", "compare"]
+
+
 class ClusterJob(TypedDict):
     # The connection options of kubernetes.core.
     options: dict[str, object]
     fallback: Fallback | None
     timeout: float
-    # `check` plans as `write` does. `compare` finds every difference, and the Nodes that no host claims.
-    mode: Literal["write", "check", "compare"]
+    mode: Mode
     requests: list[NodeRequest]
     batch: Batch
 

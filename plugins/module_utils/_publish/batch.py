@@ -117,19 +117,20 @@ def plan_batch(cases: list[Case], batch: Batch) -> list[Stake]:
 
 
 def _hold_unasked(cases: list[Case], stakes: list[Stake], in_play: Tally, batch: Batch) -> None:
-    loaded = [any(key in case.state.labels for key in case.draft.request["desired"]["chosen"]) for case in cases]
+    loaded = [any(key in case.state.labels for key in case.draft.request["desired"]["chosen_keys"]) for case in cases]
     for case, stake, variables_loaded in zip(cases, stakes, loaded):
         owner = stake["owner"]
         pinned = case.state.record_of(owner).pinned
         held = [
             key
             for key in stake["unasked"]
-            if key in pinned or not batch["countable"] or in_play.is_suspect(owner, key, variables_loaded)
+            if key in pinned or not batch["countable"] or in_play.looks_like_a_slip(owner, key, variables_loaded)
         ]
         case.terms["held_unasked"] = held
         case.terms["may_go"] = sorted(case.draft.losses.unasked.difference(held))
-        # A second run would see this run's gains and losses, find fewer Nodes at stake, and let the label go.
-        gains_a_sign = not variables_loaded and set(case.draft.request["desired"]["chosen"]) & set(stake["gains"])
+        # A pin keeps a second run from doing what this one refused. Say that rack is renamed to row: this run adds
+        # row and holds rack back. The next would take row for a sign that the variables loaded, and remove rack.
+        gains_a_sign = not variables_loaded and set(case.draft.request["desired"]["chosen_keys"]) & set(stake["gains"])
         case.terms["pinned"] = [
             key
             for key in held
@@ -144,7 +145,7 @@ def _hold_unasked(cases: list[Case], stakes: list[Stake], in_play: Tally, batch:
 def _hold_expectations(cases: list[Case], stakes: list[Stake], earlier: list[Stake], batch: Batch) -> None:
     """The hardware may empty a class, but a typo in ainic_expected_count may not."""
     restated = [(case, case.restatement, stake) for case, stake in zip(cases, stakes) if case.restatement]
-    # The variables that are in doubt on one host are so on a faulty one too, which has no class to show it.
+    # A faulty host has no class to lose, so nothing is held there. It follows the hosts that state the same.
     in_doubt = {repr(new.stated) for case, new, _stake in restated if case.terms["held_unasked"]}
     restated = [(case, new, stake) for case, new, stake in restated if not _stays_in_doubt(case, new, in_doubt)]
     harmed = [(case, new) for case, new, stake in restated if _is_harmed(case, new, stake)]

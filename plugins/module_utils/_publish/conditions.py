@@ -6,7 +6,7 @@ import time
 from typing import NamedTuple
 
 from .._model.judging import Assessment, Fault
-from .._rules.faults import FABRIC, FAMILIES, FAULTS, OK, Family
+from .._rules.faults import FABRIC, FAMILIES, FAULTS, NO_DEVICES, OK, Family
 from .._text import printable, utc_time
 from .api import Manifest
 from .matching import Node
@@ -36,7 +36,7 @@ def change_for(family: Family, assessment: Assessment, current: Manifest | None)
         return change_to(family, _of_faults(faults), current)
     if health == OK:
         return change_to(family, Condition("True", "Ok", sound), current)
-    if health == "":
+    if health == NO_DEVICES:
         return change_to(family, None, current)
     return change_to(family, PARTLY_READ, current) if current and current.get("status") != "True" else None
 

@@ -97,7 +97,7 @@ def draft(request: Request, state: State, terms: Terms, now: float) -> Draft:
     desired: Desired = {**judgement.desired, "spellings": brief["spellings"]}
     assessment = judgement.assessment
     if brief["output"] == "nfd":
-        given = brief["policy"]["node_labels"].keys() - set(desired["measured"])
+        given = brief["policy"]["node_labels"].keys() - set(desired["measured_keys"])
         assessment["labels"] = {key: value for key, value in assessment["labels"].items() if key not in given}
     if brief["output"] == "nfd" or not state.of_node:
         desired = only_measured(desired)

@@ -18,7 +18,8 @@ from .plan import Losses, State, matches_glob
 SHARE = 5
 # A false one may always leave this many.
 FEW_NODES = 5
-YES, NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+YES = ("true", "yes", "on", "1")
+NO = ("false", "no", "off", "0")
 
 Field = Literal["has", "gains", "unasked", "false", "lost", "fit", "at_risk"]
 
@@ -36,11 +37,12 @@ class Tally:
             self._counts[field] = Counter((stake["owner"], key) for stake in self._stakes for key in stake[field])
         return self._counts[field][owner, key]
 
-    def is_suspect(self, owner: str, key: str, variables_loaded: bool) -> bool:
+    def looks_like_a_slip(self, owner: str, key: str, variables_loaded: bool) -> bool:
         """Variables that failed to load look just like a label that is no longer asked for, so this rule is tight."""
         losers = self.count("unasked", owner, key)
         holders = self.count("has", owner, key)
-        if losers == 1 and (variables_loaded or holders > losers + self.count("false", owner, key)):
+        others_keep_it = holders > losers + self.count("false", owner, key)
+        if losers == 1 and (variables_loaded or others_keep_it):
             return False
         return losers * SHARE > holders
 
@@ -73,7 +75,7 @@ def stake_of(state: State, request: Request, losses: Losses) -> Stake:
     desired = request["desired"]
     # Only what this owner has counts: other people's labels say nothing about our variables.
     not_wanted = state.record_of(request["owner"]).keys - desired["labels"].keys()
-    unknown = [key for key in not_wanted if matches_glob(key, desired["keep"])]
+    unknown = [key for key in not_wanted if matches_glob(key, desired["unknown_globs"])]
     classes = [key for key in state.labels if key.startswith(f"{CLASS_DOMAIN}/")]
     return {
         "host": request["host"],

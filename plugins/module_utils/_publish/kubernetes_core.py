@@ -75,7 +75,9 @@ class Connection:
         # Older clients ignore proxy-url. As for kubectl, it knows no exceptions.
         proxy_url = cluster_entry(credentials.kubeconfig or {}, options["context"]).get("proxy-url")
         bypassed = should_bypass_proxies(self.server, no_proxy or "")
-        self._proxy: str = (proxy_url if bypassed else auth.get("proxy") or proxy_url or settings.proxy) or ""
+        self._proxy: str = proxy_url or ""
+        if not bypassed:
+            self._proxy = auth.get("proxy") or proxy_url or settings.proxy or ""
         self._pool = self._open_pool(ssl_context=tls, server_hostname=settings.tls_server_name or None)
 
     def _open_pool(self, **options: Any) -> Any:
@@ -102,7 +104,8 @@ class Connection:
             {entry["key"]: entry["value"] for entry in self._settings.auth_settings().values() if entry["value"]}
         )
         for name, values in self._headers.items():
-            fields.extend([(name, value) for value in (values if isinstance(values, list) else [values])])
+            listed = values if isinstance(values, list) else [values]
+            fields.extend([(name, value) for value in listed])
         try:
             reply = self._pool.request(method, self.server + path, body=body, headers=fields, redirect=False)
         except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:

@@ -45,7 +45,7 @@ def format_nfd_file(state: State, owner: str) -> str:
 
 def only_measured(desired: Desired) -> Desired:
     """NFD drops or renames many keys, so the inventory's own labels do not go through it."""
-    return {**desired, "labels": {key: desired["labels"][key] for key in desired["measured"]}, "spellings": {}}
+    return {**desired, "labels": {key: desired["labels"][key] for key in desired["measured_keys"]}, "spellings": {}}
 
 
 class FileStore:

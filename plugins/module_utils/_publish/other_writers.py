@@ -34,8 +34,10 @@ class Writer(NamedTuple):
 def stop_if_erased(api: Api, wanted: list[tuple[Node, dict[str, str]]]) -> None:
     """Take each Node with the labels that it is to have."""
     exposed = [(node, labels) for node, labels in wanted if any(map(ERASED_BY_LABELLER.search, labels))]
+    if not exposed:
+        return
     threats = []
-    for writer in _find_writers(api) if exposed else []:
+    for writer in _find_writers(api):
         names = sorted(
             node.name
             for node, labels in exposed

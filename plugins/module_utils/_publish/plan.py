@@ -13,7 +13,7 @@ from typing import NamedTuple
 from .._errors import AinicError
 from .._history.orders import without_owner
 from .._history.storing import format_history, readable_history
-from .._model.judging import Assessment, Limit
+from .._model.judging import Assessment, Desired, Limit
 from .._model.requests import Change, Request
 from .ownership import Record
 from .taints import is_taint
@@ -110,20 +110,21 @@ def find_losses(state: State, request: Request) -> Losses:
     desired, present = request["desired"], request["state"] == "present"
     own = state.record_of(request["owner"])
     ours = own.keys if present else own.written
-    unasked, false, contradicted = set(), set(), set()
+    unasked: set[str] = set()
+    false: set[str] = set()
+    contradicted: set[str] = set()
     for key in state.labels.keys() - desired["labels"].keys():
-        if matches_glob(key, desired["keep"]):
+        if matches_glob(key, desired["unknown_globs"]):
             if key in desired["limits"] and not _allows(desired["limits"][key], state.labels[key]):
                 contradicted.add(key)
             continue
-        answered = key not in NEVER_ADOPTED and _matches(key, desired["answered"])
+        answered = key not in NEVER_ADOPTED and _matches(key, desired["answered_regexes"])
+        is_ours = key in ours or answered or _matches(key, desired["unasked_regexes"])
         if answered and present:
             false.add(key)
-        elif (key in ours or answered or _matches(key, desired["unasked"])) and not state.other_owners(
-            key, request["owner"]
-        ):
+        elif is_ours and not state.other_owners(key, request["owner"]):
             unasked.add(key)
-    urgent = contradicted | false.intersection(desired["urgent"])
+    urgent = contradicted | false.intersection(desired["urgent_keys"])
     # A taint that gets another effect gets another name.
     gained = {key.partition(":")[0] for key in desired["labels"].keys() - state.labels.keys() if is_taint(key)}
     urgent.update(key for key in unasked if is_taint(key) and key.partition(":")[0] in gained)
@@ -147,15 +148,11 @@ def make_plan(state: State, request: Request, may_go: frozenset[str], pin: froze
     own, held = state.record_of(owner), losses - may_go
     corrections = {key: value for key, value in desired["if_held"].items() if key in held}
     corrected = {key: value for key, value in corrections.items() if state.labels[key] != value}
-    staying = held | {key for key in state.labels.keys() - wanted.keys() - losses if matches_glob(key, desired["keep"])}
+    untouched = state.labels.keys() - wanted.keys() - losses
+    staying = held | {key for key in untouched if matches_glob(key, desired["unknown_globs"])}
     written_by_any = {key for record in state.records.values() for key in record.written}
-    written = {
-        key
-        for key in wanted
-        if key in written_by_any
-        or key not in state.labels
-        or (key not in NEVER_ADOPTED and (key in after or key in desired["measured"]))
-    }
+    taken_over = {*after, *desired["measured_keys"]} - NEVER_ADOPTED
+    written = {key for key in wanted if key in written_by_any or key not in state.labels or key in taken_over}
     overwritten = after.keys() & state.labels.keys()
     records = {name: record.without(overwritten) for name, record in state.records.items()}
     records[owner] = Record(
@@ -179,9 +176,13 @@ def _next_history(state: State, request: Request, changing: Iterable[str], recor
         history = _left_for_others(state, request["owner"], records)
     else:
         # Its stamp keeps an older reading from undoing what this one writes.
-        shows_the_reading = any(key in desired["measured"] or _matches(key, desired["answered"]) for key in changing)
+        shows_the_reading = any(_is_measured(key, desired) for key in changing)
         history = desired["history"] if desired["history_is_news"] or shows_the_reading else None
     return None if history == state.history else history
+
+
+def _is_measured(key: str, desired: Desired) -> bool:
+    return key in desired["measured_keys"] or _matches(key, desired["answered_regexes"])
 
 
 def _left_for_others(state: State, owner: str, records: dict[str, Record]) -> str | None:
@@ -208,10 +209,10 @@ def _wanted(state: State, request: Request) -> tuple[dict[str, str], list[str]]:
 def _refuse_to_take_turns(state: State, request: Request, changing: Iterable[str]) -> None:
     owner = request["owner"]
     for key in changing:
-        if key in state.labels and key not in state.record_of(owner).keys and key not in request["desired"]["measured"]:
-            others = state.other_owners(key, owner)
-            if others:
-                raise AinicError(
-                    f"{key} has another value, which belongs to the owner {' and '.join(others)}. "
-                    "Change it there, or take it out on one side"
-                )
+        is_own_to_change = key in state.record_of(owner).keys or key in request["desired"]["measured_keys"]
+        others = state.other_owners(key, owner)
+        if key in state.labels and others and not is_own_to_change:
+            raise AinicError(
+                f"{key} has another value, which belongs to the owner {' and '.join(others)}. "
+                "Change it there, or take it out on one side"
+            )

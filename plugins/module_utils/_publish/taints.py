@@ -11,6 +11,8 @@ from .._model.requests import Change, Request
 
 # As in a Node's manifest.
 Taint = dict[str, Any]
+# As a glob pattern of keys.
+ALL_TAINTS = "*:*"
 
 
 def is_taint(key: str) -> bool:
@@ -29,17 +31,19 @@ def as_labels(taints: list[Taint]) -> dict[str, str]:
 def with_taints(desired: Desired, request: Request, frozen_at: Mapping[str, str] | None) -> Desired:
     """With `frozen_at`, the Node's labels and taints, it gains no taint and none gets another value."""
     if not request["manage_taints"]:
-        return {**desired, "keep": [*desired["keep"], "*:*"]}
+        return {**desired, "unknown_globs": [*desired["unknown_globs"], ALL_TAINTS]}
     taints = request["taints"]
     if frozen_at is not None:
         taints = {key: frozen_at[key] for key in taints if key in frozen_at}
-    return {**desired, "labels": {**desired["labels"], **taints}, "chosen": [*desired["chosen"], *taints]}
+    return {**desired, "labels": {**desired["labels"], **taints}, "chosen_keys": [*desired["chosen_keys"], *taints]}
 
 
 def unmanaged_notes(request: Request, taints: list[Taint]) -> list[str]:
-    missing = [] if request["manage_taints"] else sorted(request["taints"].items() - as_labels(taints).items())
+    missing = sorted(request["taints"].items() - as_labels(taints).items())
+    if request["manage_taints"] or not missing:
+        return []
     names = first_few([as_written(*taint) for taint in missing])
-    return [f"The Node lacks {names} of node_taints. Set ainic_manage_taints: true to apply it"] if missing else []
+    return [f"The Node lacks {names} of node_taints. Set ainic_manage_taints: true to apply it"]
 
 
 def apply_changes(taints: list[Taint], changes: dict[str, Change]) -> list[Taint]:

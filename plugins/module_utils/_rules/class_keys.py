@@ -7,22 +7,24 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
-from .cards import is_lent, speed_in_mbps
+from .cards import Span, is_lent, speed_in_mbps
 from .catalog import CATALOG
 from .entries import Host, Property, item_values
 
 # It is there, but will never be known. No requirement on it holds, not even a negative one.
 HIDDEN = "hidden from a VM"
+ABSENT = ""
 LABEL_PREFIX = "label."
 NUMBER = re.compile(r"[0-9]{1,18}(\.[0-9]+)?")
-VERSION_START, VERSION_PART = re.compile("v?[0-9]"), re.compile("[0-9]{1,18}|[a-z]+")
+VERSION_START = re.compile("v?[0-9]")
+VERSION_PART = re.compile("[0-9]{1,18}|[a-z]+")
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 HardwareField = Literal["cpu_count", "cpu_architecture", "memory_gib", "disk_sizes_gb"]
 
 
 class Key(NamedTuple):
     # One value for the host, or one for each card, port or GPU.
-    # None is an unknown value, a Span a partly known one, and "" an absent one.
+    # None is an unknown value, a Span a partly known one, and ABSENT one that the host does not have.
     read: Callable[[Host], list[Any]]
     order: str | None = None
     # Brings a wanted value to the spelling of the found ones.
@@ -47,15 +49,25 @@ ORDERS: dict[str, Callable[[str], Any]] = {"number": _number, "version": _versio
 
 
 def _of_catalog(entry: Property, host: Host) -> list[Any]:
-    items, unknown = entry.scope.items(host), entry.span(host) if entry.span else None
+    items = entry.scope.items(host)
+    if items is None:
+        return [_what_is_known(entry, host)]
     if not items:
-        return [unknown if items is None else 0 if entry.combine is sum else ""]
+        return [0 if entry.combine is sum else ABSENT]
     if entry.is_hidden(host) and not entry.guest_can_read:
         return [HIDDEN]
     values = item_values(entry, items)
     if entry.combine:
-        return [unknown if None in values else entry.combine(values)]
-    return [port for value in values for port in (value if isinstance(value, tuple) else [value])]
+        return [_what_is_known(entry, host) if None in values else entry.combine(values)]
+    return [one for value in values for one in _of_each_port(value)]
+
+
+def _what_is_known(entry: Property, host: Host) -> Span | None:
+    return entry.span(host) if entry.span else None
+
+
+def _of_each_port(value: Any) -> tuple[Any, ...]:
+    return value if isinstance(value, tuple) else (value,)
 
 
 def _links_up(host: Host) -> list[Any]:

@@ -42,22 +42,43 @@ def _requirement(place: str, written: Any) -> Requirement:
     for field in written:
         if field not in FIELDS:
             raise BatchError(f"{place}: there is no field {excerpt(field)}. {suggestion(field, FIELDS)}")
-    key, operator = str(written.get("key")), written.get("operator")
+    key = str(written.get("key"))
+    operator = written.get("operator")
     if key not in KEYS and not (key.startswith(LABEL_PREFIX) and is_key(key[len(LABEL_PREFIX) :])):
         raise BatchError(f"{place}: there is no key {excerpt(key)}. {suggestion(key, [*KEYS, 'label.<key>'])}")
     if operator not in OPERATORS:
         raise BatchError(f"{place}: there is no operator {excerpt(operator)}. {suggestion(operator, OPERATORS)}")
 
-    values = written.get("values", [])
-    values = values if isinstance(values, list) else [] if values is None else [values]
-    least, most = (0, 0) if operator in EXISTENCE else (1, 1) if operator in COMPARISONS else (1, MAX_VALUES)
-    if not least <= len(values) <= most:
-        amount = {0: "no values", 1: "exactly one value"}.get(most, f"1 to {most} values")
-        raise BatchError(f"{place}: {operator} takes {amount}")
-    order = KEYS[key].order if key in KEYS else "version" if operator in COMPARISONS else None
+    values = _as_list(written.get("values"))
+    _check_amount(place, operator, len(values))
+    order = _order_of(key, operator)
     if operator in COMPARISONS and not order:
         raise BatchError(f"{place}: {key} has no order, so {operator} cannot apply. Use In or NotIn")
     return {"key": key, "operator": operator, "values": [_value(place, key, order, value) for value in values]}
+
+
+def _as_list(values: Any) -> list[Any]:
+    if values is None:
+        return []
+    return values if isinstance(values, list) else [values]
+
+
+def _check_amount(place: str, operator: str, count: int) -> None:
+    if operator in EXISTENCE:
+        is_right, amount = count == 0, "no values"
+    elif operator in COMPARISONS:
+        is_right, amount = count == 1, "exactly one value"
+    else:
+        is_right, amount = 1 <= count <= MAX_VALUES, f"1 to {MAX_VALUES} values"
+    if not is_right:
+        raise BatchError(f"{place}: {operator} takes {amount}")
+
+
+def _order_of(key: str, operator: str) -> str | None:
+    """A label has no order of its own. It is compared as a version, which suits numbers too."""
+    if key in KEYS:
+        return KEYS[key].order
+    return "version" if operator in COMPARISONS else None
 
 
 def _value(place: str, key: str, order: str | None, value: Any) -> str:

@@ -53,7 +53,9 @@ def _unmet(
 
 def _all(verdicts: list[bool | None]) -> bool | None:
     """One certain miss decides, whatever else is unknown."""
-    return False if False in verdicts else None if None in verdicts else True
+    if False in verdicts:
+        return False
+    return None if None in verdicts else True
 
 
 def _evaluate(
@@ -96,7 +98,8 @@ def _meets(key: Key, value: str, test: str, wanted: list[str]) -> bool | None:
     found: Any = value
     positions = [key.spell(text) for text in wanted]
     if key.order:
-        found, positions = ORDERS[key.order](value), [ORDERS[key.order](text) for text in wanted]
+        found = ORDERS[key.order](value)
+        positions = [ORDERS[key.order](text) for text in wanted]
         if found is None:
             return None
     if test in COMPARISONS:

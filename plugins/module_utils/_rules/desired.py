@@ -51,13 +51,13 @@ def given_labels(
     measured = [key for key in labels if re.fullmatch(catalog, key)]
     return {
         "labels": labels,
-        "measured": measured,
-        "chosen": [key for key in labels if key not in measured],
-        "keep": [],
+        "measured_keys": measured,
+        "chosen_keys": [key for key in labels if key not in measured],
+        "unknown_globs": [],
         "limits": {},
-        "urgent": [],
-        "answered": [catalog, *map(re.escape, false)],
-        "unasked": [],
+        "urgent_keys": [],
+        "answered_regexes": [catalog, *map(re.escape, false)],
+        "unasked_regexes": [],
         "spellings": {},
         "if_held": {},
         "history": None,
@@ -107,14 +107,14 @@ def all_labels(host: Host, policy: Policy, ruled_out: dict[str, list[Unmet]], he
     urgent = list(map(class_key, ruled_out))
     desired: Desired = {
         **given_labels({**measured, **node_labels}),
-        "measured": list(measured),
-        "chosen": [*node_labels, *classes_where(True), *classes_where(None)],
-        "keep": discovered.keep + classes_where(None),
+        "measured_keys": list(measured),
+        "chosen_keys": [*node_labels, *classes_where(True), *classes_where(None)],
+        "unknown_globs": discovered.keep + classes_where(None),
         # While health is unknown its label stays, but not as the name of a fault that has been seen to end.
         "limits": {**discovered.limits, **{family.label: {"values": [OK], "span": []} for family in FAMILIES}},
-        "urgent": urgent,
-        "answered": [key_pattern(selected, domain), *map(re.escape, {*classes_where(False), *urgent})],
-        "unasked": [key_pattern(left_out, domain)],
+        "urgent_keys": urgent,
+        "answered_regexes": [key_pattern(selected, domain), *map(re.escape, {*classes_where(False), *urgent})],
+        "unasked_regexes": [key_pattern(left_out, domain)],
         "if_held": discovered_labels(host, domain, left_out).labels if held else {},
     }
     states = {FABRIC: host.health.state, GPUS: host.gpu_health.state}
@@ -137,11 +137,11 @@ def faults_alone(
     urgent = list(map(class_key, ruled_out))
     desired: Desired = {
         **given_labels({**measured, **node_labels}, false=urgent),
-        "measured": list(measured),
-        "chosen": [*node_labels, *staying],
-        "keep": [*(pattern for entry in selected for pattern in all_keys(entry)), *staying],
-        "urgent": urgent,
-        "unasked": [key_pattern([entry for entry in CATALOG.values() if entry not in selected], domain)],
+        "measured_keys": list(measured),
+        "chosen_keys": [*node_labels, *staying],
+        "unknown_globs": [*(pattern for entry in selected for pattern in all_keys(entry)), *staying],
+        "urgent_keys": urgent,
+        "unasked_regexes": [key_pattern([entry for entry in CATALOG.values() if entry not in selected], domain)],
         "if_held": health,
     }
     catalog = re.compile(key_pattern(selected, domain))
@@ -155,7 +155,7 @@ def leaving_alone(desired: Desired, keys: Collection[str]) -> Desired:
     return {
         **desired,
         "labels": {key: value for key, value in desired["labels"].items() if key not in keys},
-        "measured": [key for key in desired["measured"] if key not in keys],
-        "keep": [*desired["keep"], *keys],
+        "measured_keys": [key for key in desired["measured_keys"] if key not in keys],
+        "unknown_globs": [*desired["unknown_globs"], *keys],
         "limits": {key: limit for key, limit in desired["limits"].items() if key not in keys},
     }

@@ -38,7 +38,8 @@ def select_properties(names: list[str] | None) -> list[Property]:
     patterns = [name if "." in name else f"nic.{name}" for name in (str(name).strip() for name in names)]
     for pattern in patterns:
         if not any(fnmatchcase(key, pattern) for key in CATALOG):
-            name, choices = pattern.removeprefix("nic."), [key.removeprefix("nic.") for key in CATALOG]
+            name = pattern.removeprefix("nic.")
+            choices = [key.removeprefix("nic.") for key in CATALOG]
             raise AinicError(f"ainic_properties has no property {excerpt(name)}. {suggestion(name, choices)}")
     return [entry for key, entry in CATALOG.items() if any(fnmatchcase(key, pattern) for pattern in patterns)]
 
@@ -56,14 +57,15 @@ def discovered_labels(host: Host, domain: str, entries: list[Property]) -> Disco
     models = None if len(cards) > 1 and not all(card["model"] for card in cards) else group_by_model(cards)
     for entry in entries:
         items = [] if entry.is_hidden(host) else entry.scope.items(host)
-        is_blind = items is None or (items and models is None and entry.is_amds and entry.per_model)
-        if is_blind:
+        needs_models = bool(items) and entry.is_amds and entry.per_model
+        if items is None or (needs_models and models is None):
             result.keep.extend(all_keys(entry))
             result.unknown[_title(entry)] = _why_unknown(entry, host, "cards", "sku")
         if items is None and entry.span:
             result.limits[_key(entry, domain, Group([]), entry.name)] = {"values": [], "span": [*entry.span(host)]}
-        for group in _groups(entry, items, models) if items else []:
-            _add_label(result, host, entry, group, domain)
+        if items:
+            for group in _groups(entry, items, models):
+                _add_label(result, host, entry, group, domain)
     return result._replace(labels=dict(sorted(result.labels.items())), keep=sorted(set(result.keep)))
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from .._model.facts import Facts, Port
 from .cards import Span, is_lent
 from .fabric import Fabric
-from .faults import Health
+from .faults import NO_DEVICES, Health
 from .spelling import as_reported
 from .survey import Link
 
@@ -41,8 +41,8 @@ CABLED_PORTS = Scope("fabric", lambda host: None if host.fabric.unidentified els
 GPU_VENDORS = Scope("gpu", lambda host: host.facts["hardware"]["gpu_vendors"])
 GPU_MODELS = Scope("gpu", lambda host: host.facts["hardware"]["gpu_models"])
 MTU_PORTS = Scope("fabric", lambda host: None if host.fabric.unidentified else _ports_with_mtu(host))
-ALL_GPUS = Scope("gpu", lambda host: [] if host.gpu_health.state == "" else [host])
-WHOLE_FABRIC = Scope("fabric", lambda host: [] if host.health.state == "" else [host])
+ALL_GPUS = Scope("gpu", lambda host: [] if host.gpu_health.state == NO_DEVICES else [host])
+WHOLE_FABRIC = Scope("fabric", lambda host: [] if host.health.state == NO_DEVICES else [host])
 
 
 class Property(NamedTuple):

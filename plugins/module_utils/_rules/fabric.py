@@ -65,7 +65,7 @@ def fabric_of(facts: Facts, chosen: list[str] | None, history: History) -> Fabri
         fabric = _of_cards(cards)._replace(unidentified=facts["unidentified_count"] if had_ai_nics else 0)
     known, unpaired = pair(had, fabric.on_the_bus, SAME_CARD_OR_PLACE)
     missing = len(had) - len(fabric.on_the_bus) - fabric.unidentified
-    # If a spare at a new address stands for one of several, the one that was missed first is still missed.
+    # With two cards gone and one spare at a new address, nothing tells which it replaces. Go on naming the same one.
     gone = sorted(unpaired, key=lambda card: not card.is_gone)[: max(0, missing)]
     return fabric._replace(known=known, gone=sorted(gone, key=lambda card: card.address))
 
@@ -111,7 +111,7 @@ def _as_chosen(facts: Facts, chosen: list[str]) -> Fabric:
 
     cards = list(filter(names, rdma_nics(facts) + facts["plain_nics"]))
     missing = set(chosen).difference(*map(names, cards))
-    gone = {entry[:-2] for entry in missing if not PCI_ID.fullmatch(entry)}
+    gone = {entry.rpartition(".")[0] for entry in missing if not PCI_ID.fullmatch(entry)}
     # One of several PCI IDs may well match nothing.
     is_amiss = gone or (missing and not cards)
     return _of_cards(cards)._replace(

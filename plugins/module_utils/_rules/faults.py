@@ -14,6 +14,8 @@ from .finders.sightings import Sighting
 from .survey import Survey
 
 OK = "ok"
+# The health of a host that has no device of a family, and so no label for it.
+NO_DEVICES = ""
 SUSPECT = "suspect"
 LINKS = ("fabric.links-up",)
 COUNTS = ("nic.count", "nic.port-count", "nic.bandwidth-mbps", "fabric.count")
@@ -72,8 +74,9 @@ FAMILIES = (FABRIC, GPUS)
 class FaultKind(NamedTuple):
     text: str
     find: Callable[[Survey], Iterable[Sighting]]
-    # What must be read to clear it, besides the source that showed it: of its device, and of a whole host.
+    # Whether a reading shows enough of one device to say that this fault is over.
     can_tell: Callable[[Survey, Any, Optional[str]], bool] = lambda _survey, _device, _part: True  # noqa: UP045
+    # Whether a reading shows too little of the host to rule this fault out.
     is_unread: Callable[[Survey], bool] = lambda _survey: False
     # What `is_unread` is about, for a message.
     subject: str = ""
@@ -223,7 +226,7 @@ class FaultKey(NamedTuple):
 
 
 class Health(NamedTuple):
-    # OK or a fault. It is "" on a host with no such devices, and None if unknown.
+    # OK, NO_DEVICES or a fault. None if it is unknown.
     state: str | None
     faults: list[Fault]
     links_up: Span
@@ -269,5 +272,5 @@ def health_of(family: Family, survey: Survey, faults: list[Fault]) -> Health:
     if faults:
         return Health(faults[0]["kind"], faults, survey.links_up, unknown)
     if not (family.has_any(survey) or family.has_unlisted(survey)):
-        return Health("", [], survey.links_up, {})
+        return Health(NO_DEVICES, [], survey.links_up, {})
     return Health(None if gaps else OK, [], survey.links_up, unknown)

@@ -220,7 +220,7 @@ def _assessment(
         "is_whole": is_whole,
         "labels": labelling.labels,
         "classes": labelling.classes,
-        "barred_from": [name for name in labelling.classes if class_key(name) in labelling.desired["urgent"]],
+        "barred_from": [name for name in labelling.classes if class_key(name) in labelling.desired["urgent_keys"]],
         "health": labelling.states[FABRIC],
         "faults": host.health.faults,
         "gpu_health": labelling.states[GPUS],

@@ -50,7 +50,7 @@ def cabling_of(history: History) -> Cabling:
     heard = Counter(Switch(port.switch, port.chassis or "") for port in ports if port.switch)
     # Beside a switch that three ports in four hear, any other is at the end of a wrong cable.
     main = [switch for switch, count in heard.items() if 4 * count >= 3 * sum(heard.values())]
-    # Of the ports that were never up, as many look uncabled as are down on every card.
+    # A port counts as cabled if the port of its number has been up on any card.
     cards = [card.ports for card in history.cards if not card.is_gone]
     cabled = {number for own in cards for number, port in enumerate(own) if port.was_up}
     is_whole = all(port.switch for own in cards for number, port in enumerate(own) if number in cabled)
@@ -67,7 +67,8 @@ def own_group(cabling: Cabling, shared_names: Collection[str] | None = None, tak
 
 
 def _goes_by(switch: Switch, shared_names: Collection[str]) -> str:
-    return switch.chassis or switch.name if as_reported(switch.name) in shared_names else switch.name
+    is_ambiguous = as_reported(switch.name) in shared_names
+    return switch.chassis if is_ambiguous and switch.chassis else switch.name
 
 
 def choose_groups(hosts: list[Cabling], others: list[Cabling]) -> list[str | None]:

@@ -216,10 +216,11 @@ def _card(bus: Bus, board: pci.Board, replies: Replies, slots: dict[str, str]) -
 def _join_ports(answers: tuple[nicctl.PortAnswer, ...], seen: list[Port], is_fresh: bool) -> list[Port]:
     """nicctl knows the configured speed, and sees a link go down that the driver does not."""
     one_each = len(seen) == len(answers)
+    seen = seen or [unread_port(None)]
     ports: list[Port] = []
     for index, answer in enumerate(answers):
         # Where ports and functions do not pair up, the first function stands for all.
-        port = (seen[index if one_each else 0] if seen else unread_port(None)).copy()
+        port = seen[index if one_each else 0].copy()
         if not one_each:
             port["speed"] = port["running_speed"] = None
         kernel_cannot_tell = port["link_up"] is None or (port["link_up"] and not one_each)

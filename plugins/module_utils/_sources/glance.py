@@ -36,7 +36,9 @@ class Probes:
         self._watched_links: set[str] = set()
         # Each value is noted as its probe is made, so that an interface that is renamed meanwhile is a change.
         self.first = Glance(self._list_devices(), [], {})
-        boards = bus.nics if fabric is None else [b for b in bus.nics + bus.plain_nics if b.top.address in fabric]
+        boards = bus.nics
+        if fabric is not None:
+            boards = [board for board in bus.nics + bus.plain_nics if board.top.address in fabric]
         self.cards = {board.top.address for board in boards}
         for board in boards:
             self._add_device(board.top.path, ("current_link_width", "current_link_speed"))

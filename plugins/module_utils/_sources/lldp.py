@@ -40,9 +40,8 @@ def parse_neighbours(reply: Any) -> dict[str, Neighbour]:
         switch = _value(chassis, "name")
         if not switch or switch.lower().partition(".")[0] in DEFAULT_NAMES:
             switch = chassis_id
-        forwards = any(
-            c.get("enabled") and c.get("type") in ("Bridge", "Router") for c in chassis.get("capability", [])
-        )
+        enabled = [capability.get("type") for capability in chassis.get("capability", []) if capability.get("enabled")]
+        forwards = "Bridge" in enabled or "Router" in enabled
         is_numbered = port.get("id", [{}])[0].get("type") == "mac"
         name = (is_numbered and _value(port, "descr")) or _value(port, "id")
         if switch:

@@ -67,17 +67,17 @@ def read_cards(
     subsystems = {board.subsystem for board in boards if board in recognised or board.top.address in listed}
     cards = [board for board in boards if board.subsystem in subsystems]
     silent = [board.top.address for board in cards if not ports.get(board.top.address)]
-    for query in (card_query, port_query) if listed and not silent else ():
-        # With a card that is unwell, nicctl fails and still prints the others. Here, nothing explains the failure.
-        if query.problem:
-            raise query.error(query.problem + _advice(query))
+    # With a card that is unwell, nicctl fails and still prints the others. With none, nothing explains a failure.
+    if listed and not silent:
+        _refuse_if_failed(card_query)
+        _refuse_if_failed(port_query)
     try:
         profiles = _entries(profile_query) if silent or not profile_query.problem else {}
         why_no_profile = profile_query.error(profile_query.problem or "did not name a profile for every card")
     except AinicError as error:
         profiles, why_no_profile = {}, error
     return Reply(
-        {a: _answer(entry, ports[a], profiles.get(entry["id"], {})) for a, entry in listed.items()},
+        {address: _answer(card, ports[address], profiles.get(card["id"], {})) for address, card in listed.items()},
         [board.top.address for board in cards if board.top.address in silent and board in own],
         [board.top.address for board in boards if board not in cards],
         str(why_no_profile),
@@ -95,9 +95,14 @@ def _match_boards(query: Command, boards: list[Board]) -> dict[str, Entry]:
         if top in listed:
             raise query.error(f"lists two cards at {top}")
         listed[top] = entry
-    if query.problem and not listed:
-        raise query.error(query.problem + _advice(query))
+    if not listed:
+        _refuse_if_failed(query)
     return listed
+
+
+def _refuse_if_failed(query: Command) -> None:
+    if query.problem:
+        raise query.error(query.problem + _advice(query))
 
 
 def _entries(query: Command) -> dict[str, Entry]:
@@ -129,16 +134,25 @@ def _text(entry: Any, *path: str) -> str | None:
 
 def _ports(entry: Entry) -> tuple[PortAnswer, ...]:
     replies = entry.get("port")
+    if not isinstance(replies, list):
+        return ()
     ports = []
-    for reply in replies if isinstance(replies, list) else []:
+    for reply in replies:
         status = _text(reply, "status", "operational_status")
-        name, speed = _text(reply, "spec", "name"), _text(reply, "spec", "port_speed")
+        name = _text(reply, "spec", "name")
+        speed = _text(reply, "spec", "port_speed")
         ports.append(PortAnswer(name, speed, status.upper() == "UP" if status else None))
     return tuple(sorted(ports, key=lambda port: [int(number) for number in re.findall(r"\d{1,9}", port.name or "")]))
 
 
 def _answer(card: Entry, ports: tuple[PortAnswer, ...], profile_entry: Entry) -> Answer:
-    profiles = profile_entry.get("profile")
-    profile = None if not isinstance(profiles, list) else _text(profiles[0], "name") if profiles else ""
     nameplate = Nameplate(*(_text(card, field) for field in Nameplate._fields))
-    return Answer(nameplate, _text(card, "firmware_version"), ports, profile)
+    return Answer(nameplate, _text(card, "firmware_version"), ports, _profile(profile_entry))
+
+
+def _profile(entry: Entry) -> str | None:
+    """None if it is unknown, and "" for a card that has none."""
+    profiles = entry.get("profile")
+    if not isinstance(profiles, list):
+        return None
+    return _text(profiles[0], "name") if profiles else ""

@@ -29,6 +29,11 @@ class Function(NamedTuple):
     path: str
     vendor: str
 
+    @property
+    def device_address(self) -> str:
+        """Without the function's number."""
+        return self.address.rpartition(".")[0]
+
 
 class Board(NamedTuple):
     """The functions of one card. Of Pensando's, the topmost and all below it."""
@@ -89,7 +94,7 @@ def find_boards(functions: list[Function]) -> list[Board]:
         top = next(part for part in ancestry if part in pensando)
         # A card that is passed whole to a guest comes without its bridges.
         if top == function.address and read_id(f"{function.path}/device") == PHYSICAL_FUNCTION:
-            top = next(address for address in pensando if address[:-2] == top[:-2])
+            top = next(other.address for other in pensando.values() if other.device_address == function.device_address)
         members.setdefault(top, []).append(function)
     return [_board(pensando[top], group) for top, group in sorted(members.items())]
 
@@ -103,12 +108,16 @@ def _board(top: Function, functions: list[Function]) -> Board:
     return Board(top, [function.address for function in functions], physical, virtual, subsystem, device)
 
 
+def _pci_id(function: Function) -> tuple[str, str]:
+    return function.vendor, read_id(f"{function.path}/device")
+
+
 def find_rdma_boards(functions: list[Function], virtual_machine: bool) -> list[Board]:
     """For other vendors, a card is a PCI device with its functions. What is below it, such as GPUs, is not the card."""
     with_rdma = [function for function in functions if os.path.isdir(f"{function.path}/infiniband")]
     vendors = {*(function.vendor for function in with_rdma), *(key for key in VENDORS if VENDORS[key].nics)}
-    ids = {f: (f.vendor, read_id(f"{f.path}/device")) for f in functions if f.vendor in vendors}
-    # A function that is bonded, or has lost its driver, shows no RDMA device, but its like does.
+    ids = {function: _pci_id(function) for function in functions if function.vendor in vendors}
+    # A function that is bonded, or has lost its driver, shows no RDMA device. Others with its PCI ID do.
     shown = {ids[function] for function in with_rdma}
 
     def is_rdma_nic(function: Function) -> bool:
@@ -121,7 +130,7 @@ def find_rdma_boards(functions: list[Function], virtual_machine: bool) -> list[B
 def find_plain_boards(functions: list[Function], virtual_machine: bool) -> list[Board]:
     """Take the functions that belong to no RDMA NIC."""
     network = [function for function in functions if read_id(f"{function.path}/class").startswith(NETWORK_CLASSES)]
-    ids = {function: (function.vendor, read_id(f"{function.path}/device")) for function in network}
+    ids = {function: _pci_id(function) for function in network}
     return _as_boards(ids, lambda _function: True, virtual_machine)
 
 
@@ -135,7 +144,7 @@ def _as_boards(
             virtual.setdefault(os.path.basename(os.readlink(f"{function.path}/physfn")), []).append(function)
         elif is_wanted(function):
             is_alone = virtual_machine and _is_virtual(function, ids[function])
-            members.setdefault(function.address if is_alone else function.address[:-2], []).append(function)
+            members.setdefault(function.address if is_alone else function.device_address, []).append(function)
     groups = _joined_by_guid(list(members.values()), ids) if virtual_machine else list(members.values())
     return [
         Board(
@@ -168,8 +177,9 @@ def _joined_by_guid(groups: list[list[Function]], ids: dict[Function, tuple[str,
 def has_stray_vf(functions: list[Function]) -> bool:
     """A virtual function with no card behind it gives away a guest, also where the CPU has no flag for that."""
     vendors = {pci_id.partition(":")[0] for pci_id in VIRTUAL_NICS}
-    strays = [f for f in functions if f.vendor in vendors and not os.path.islink(f"{f.path}/physfn")]
-    return any(f"{function.vendor}:{read_id(f'{function.path}/device')}" in VIRTUAL_NICS for function in strays)
+    candidates = [function for function in functions if function.vendor in vendors]
+    strays = [function for function in candidates if not os.path.islink(f"{function.path}/physfn")]
+    return any(":".join(_pci_id(function)) in VIRTUAL_NICS for function in strays)
 
 
 def is_nvswitch_bridge(board: Board) -> bool:

@@ -42,7 +42,7 @@ class Jack(NamedTuple):
 
     def has_carrier(self) -> bool | None:
         state = read_text(f"{self.interface}/operstate") if self.interface else None
-        # So it stays with a driver that has had a carrier from the start.
+        # The kernel never sets the state of an interface that has had a carrier since it was made.
         if state == "unknown":
             return CARRIER.get(read_text(f"{self.interface}/carrier") or "")
         return LINK_UP.get(state or "")

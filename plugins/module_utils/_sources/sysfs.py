@@ -34,7 +34,7 @@ def read_card(root: str, board: Board, slots: dict[str, str]) -> Card:
         "pci_address": board.top.address,
         "pci_functions": [function.address for function in drivers],
         "pci_id": f"{board.top.vendor}:{board.device}",
-        "slot": slots.get(board.top.address.rpartition(".")[0]),
+        "slot": slots.get(board.top.device_address),
         "vendor": vendor.name or board.top.vendor,
         "model": model_in(vendor.nics, board.device) or f"{board.top.vendor}-{board.device}",
         "link_layer": next((layer for layer in map(read_link_layer, drivers) if layer is not None), None),

@@ -29,7 +29,8 @@ def build_report(
     findings: list[Finding] = []
     notes: list[Finding] = []
     for name, outcome in outcomes.items():
-        evidence, assessment = evidence_of(outcome), assessment_of(outcome)
+        evidence = evidence_of(outcome)
+        assessment = assessment_of(outcome)
         history = (evidence and readable_history(evidence["history"])) or NO_HISTORY
         hosts.append(_host(name, outcome, history))
         findings += findings_of(outcome, hosts[-1], history)

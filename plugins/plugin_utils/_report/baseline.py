@@ -119,13 +119,18 @@ def gone_finding(change: CardChange) -> Finding:
     return as_finding(change["host"], fault_at(change["kind"], change["card"], change["detail"], place))
 
 
+def _agree(old: Trace, new: Trace, fields: tuple[str, ...]) -> bool:
+    return all(getattr(old, field) and getattr(old, field) == getattr(new, field) for field in fields)
+
+
 def _pairs(old: list[Trace], new: list[Trace]) -> list[tuple[Trace | None, Trace | None]]:
     """By serial before address, because new hardware can renumber the PCI bus."""
-    old, new = list(old), list(new)
+    old = old.copy()
+    new = new.copy()
     pairs: list[tuple[Trace | None, Trace | None]] = []
     for fields in (("serial", "address"), ("serial",), ("slot",), ("address",)):
         for card in list(old):
-            same = [n for n in new if all(getattr(card, f) and getattr(card, f) == getattr(n, f) for f in fields)]
+            same = [other for other in new if _agree(card, other, fields)]
             if same:
                 pairs.append((card, same[0]))
                 old.remove(card)

@@ -60,10 +60,16 @@ def _wrong_ports(
     wrong = {}
     for card, ports in enumerate(cabling):
         for port, switch in enumerate(ports):
-            votes: Counter[str] = Counter()
-            for peer in peers if switch else ():
-                votes.update({vote: tally[peer]} if (vote := peer[card][port]) else {})
-            for usual, count in votes.most_common(1):
-                if usual != switch and 2 * count > sum(votes.values()):
-                    wrong[card, port] = usual
+            usual = _usual_switch(card, port, peers, tally)
+            if switch and usual and usual != switch:
+                wrong[card, port] = usual
     return wrong
+
+
+def _usual_switch(card: int, port: int, peers: list[Cabling], tally: Counter[Cabling]) -> str | None:
+    """The one that this port hears on most of the hosts on which it hears any."""
+    votes: Counter[str] = Counter()
+    for peer in peers:
+        if switch := peer[card][port]:
+            votes[switch] += tally[peer]
+    return next((switch for switch, count in votes.items() if 2 * count > votes.total()), None)

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from ...module_utils._publish.taints import as_written, is_taint
-from ...module_utils._rules.classes import CLASS_DOMAIN
+from ...module_utils._rules.classes import CLASS_DOMAIN, class_key
 from ...module_utils._rules.misses import why_missed
 from .._records import Outcome, assessment_of
 
@@ -30,11 +30,13 @@ def _edits(outcomes: dict[str, Outcome], verbose: bool) -> dict[Edit, list[str]]
     nodes: dict[Edit, list[str]] = {}
     for host, outcome in outcomes.items():
         result, assessment = outcome["result"], assessment_of(outcome)
-        for key, change in result["changes"].items() if result else ():
-            verdict = assessment["classes"].get(key.removeprefix(f"{CLASS_DOMAIN}/")) if assessment else None
-            is_left = "/" in key and change["after"] is None
-            edit = Edit(key, change["before"], change["after"], why_missed(verdict) if verdict and is_left else "")
-            nodes.setdefault(edit, []).append((result and result["node"]) or host)
+        if not result:
+            continue
+        verdicts = {class_key(name): verdict for name, verdict in assessment["classes"].items()} if assessment else {}
+        for key, change in result["changes"].items():
+            is_left_class = key in verdicts and change["after"] is None
+            edit = Edit(key, change["before"], change["after"], why_missed(verdicts[key]) if is_left_class else "")
+            nodes.setdefault(edit, []).append(result["node"] or host)
 
     def kind(edit: Edit) -> Edit:
         return Edit(edit.key, None if edit.before is None else VARIOUS, None if edit.after is None else VARIOUS)
@@ -44,8 +46,12 @@ def _edits(outcomes: dict[str, Outcome], verbose: bool) -> dict[Edit, list[str]]
     for edit, names in nodes.items():
         is_varied = variety[kind(edit)] > MOST_VALUES and not (verbose or edit.reason)
         merged.setdefault(kind(edit) if is_varied else edit, []).extend(names)
-    order = sorted(merged, key=lambda edit: (edit.after is not None, edit.before is None, not edit.reason, edit.key))
-    return {edit: merged[edit] for edit in order}
+    return {edit: merged[edit] for edit in sorted(merged, key=_urgency)}
+
+
+def _urgency(edit: Edit) -> tuple[bool, bool, bool, str]:
+    """Removals come first, with the classes ahead, and additions last."""
+    return edit.after is not None, edit.before is None, not edit.reason, edit.key
 
 
 def _who(names: list[str], verbose: bool) -> str:

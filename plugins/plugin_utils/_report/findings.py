@@ -58,7 +58,8 @@ def findings_of(outcome: Outcome, host: AuditedHost, history: History) -> Iterat
     if report["error"]:
         is_mistake = report["status"] == "failed" and report["kind"] in ("inventory", "batch")
         yield host_finding(name, "inventory-mistake" if is_mistake else "host-unreadable", report["error"])
-    evidence, assessment = evidence_of(outcome), assessment_of(outcome)
+    evidence = evidence_of(outcome)
+    assessment = assessment_of(outcome)
     faults = assessment["faults"] + assessment["gpu_faults"] if assessment else []
     if result and result["suspect"] and not any(fault["kind"] == SUSPECT for fault in faults):
         yield unheeded_mark(name, result["suspect"])
@@ -111,7 +112,8 @@ def _with_place(fault: Fault, host: AuditedHost) -> Fault:
 
 def notes_on(outcome: Outcome, name: str) -> list[Finding]:
     """What is worth knowing, and fails nothing."""
-    evidence, assessment = evidence_of(outcome), assessment_of(outcome)
+    evidence = evidence_of(outcome)
+    assessment = assessment_of(outcome)
     notes = [host_finding(name, "unknown-variable", typo) for typo in evidence["typos"]] if evidence else []
     if assessment:
         notes += [as_finding(name, note) for note in assessment["wiring_notes"] + assessment["ignored_faults"]]

@@ -77,7 +77,9 @@ class Fleet(NamedTuple):
 
 
 def fleet_of(report: Report, hosts: list[AuditedHost]) -> Fleet:
-    findings, notes, changes = by_host(report["findings"]), by_host(report["notes"]), by_host(report.get("changes", []))
+    findings = by_host(report["findings"])
+    notes = by_host(report["notes"])
+    changes = by_host(report.get("changes", []))
     places: dict[str, int] = {}
     entries = []
     for host, group in zip(hosts, _leaf_groups(hosts)):

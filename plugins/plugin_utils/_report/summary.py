@@ -10,6 +10,7 @@ from ...module_utils._errors import first_few, names_by_reason
 from ...module_utils._model.judging import Assessment
 from ...module_utils._model.requests import ClusterResult, NodeResult
 from ...module_utils._rules.classes import class_key
+from ...module_utils._rules.faults import NO_DEVICES
 from ...module_utils._rules.misses import why_missed
 from ...module_utils._text import counted, printable
 from .._credentials import CONTROLLER
@@ -143,7 +144,7 @@ def summarize_labelling(
 def _worth_explaining(assessment: Assessment, result: NodeResult | None) -> list[str]:
     """The classes that a fault bars, and all that new hardware misses. One that is left is told as a change."""
     names = assessment["barred_from"]
-    has_hardware = assessment["health"] != "" or assessment["gpu_health"] != ""
+    has_hardware = assessment["health"] != NO_DEVICES or assessment["gpu_health"] != NO_DEVICES
     if result and result["is_first"] and has_hardware:
         names = [name for name, verdict in assessment["classes"].items() if not verdict["member"]]
     return [name for name in names if not (result and class_key(name) in result["changes"])]

@@ -14,7 +14,7 @@ def node(labels, annotation=None):
 
 
 def apply(before, labels=None, owner="default", state="present", domain="amd.com", keep=()):
-    desired = {**given_labels(labels or {}, domain, entries=AMD_ENTRIES), "keep": keep}
+    desired = {**given_labels(labels or {}, domain, entries=AMD_ENTRIES), "unknown_globs": keep}
     request = {"host": "n", "owner": owner, "state": state, "desired": desired, "allowed": []}
     after = make_plan(before, request, find_losses(before, request).keys).applied_to(before)
     assert not make_plan(after, request, find_losses(after, request).keys).writes

@@ -70,7 +70,7 @@ def test_a_job_that_holds_every_card_does_not_change_the_fabric(read, tmp_path):
     for interface in tmp_path.glob("sys/devices/**/ib[0-9]"):
         shutil.rmtree(interface)
     assert fabric(read(host)) == (["1", "2", "3"], "ok")
-    assert "fabric.nicfleet/link-layer" in judged(read(host)).desired["keep"]
+    assert "fabric.nicfleet/link-layer" in judged(read(host)).desired["unknown_globs"]
 
 
 def test_a_dead_card_does_not_pass_for_one_in_a_pod(read, tmp_path):

@@ -73,7 +73,7 @@ def test_what_cannot_be_read_leaves_the_label_and_the_class(read, tmp_path, name
     next((host.root / "sys/bus/pci/devices" / host.address(0)).resolve().rglob(name)).unlink()
     judgement = judged(read(host), {"fit": [requirement("fabric.health", "In", "ok")]})
     assert judgement.host.health.state is None
-    assert {"fabric.nicfleet/health", "class.nicfleet/fit"} <= set(judgement.desired["keep"])
+    assert {"fabric.nicfleet/health", "class.nicfleet/fit"} <= set(judgement.desired["unknown_globs"])
 
 
 def test_the_class_keys(read):
@@ -132,4 +132,4 @@ def test_a_port_that_is_away_does_not_flap(read):
 
 def test_a_class_that_is_unknown_shows_that_the_variables_loaded(read):
     judgement = judged(read(Host("h", cards(1), has_nicctl=False)), {"c": [requirement("nic.profile", "In", "p")]})
-    assert judgement.desired["chosen"] == ["class.nicfleet/c"]
+    assert judgement.desired["chosen_keys"] == ["class.nicfleet/c"]

@@ -38,5 +38,6 @@ def test_a_bad_reply_costs_only_the_topology(read, script, note):
     whole = judged(read(Host("h", cards(2, switch="leaf1")))).desired["labels"]
     judgement = judged(read(Host("h", cards(2, switch="leaf1"), lldpcli=script)))
     assert {**judgement.desired["labels"], "fabric.nicfleet/leaf-group": "leaf1"} == whole
-    assert ("fabric.nicfleet/leaf-group" in judgement.desired["keep"], judgement.assessment["unknown"]) == (True, {})
+    assert "fabric.nicfleet/leaf-group" in judgement.desired["unknown_globs"]
+    assert judgement.assessment["unknown"] == {}
     assert [note in text for text in judgement.assessment["notes"]] == ([True] if note else [])

@@ -20,7 +20,7 @@ class Route(NamedTuple):
 
     hops: list[PcieHop]
     known: list[KnownHop]
-    # That of the first to judge by the history and by the other devices. A card's own link needs neither.
+    # The links before this index are left out. A card's own link is judged apart, with no history and no peers.
     start: int
     measures: tuple[Measure, ...]
 
