@@ -36,6 +36,8 @@ class Story:
         self.dice, self.world = random.Random(seed), World(machines, root, peers=6)
         self.world.nodes.on_write, self.world.on_glance = self.check_version, self.note_glance
         self.runs, self.writes = [], 0
+        # A mark keeps `ok` away, and with it what the other checks look for.
+        self.has_marks = seed % 3 == 0
         self.edits = {"new class": False, "count": None, "agent": seed % 4 != 0}
         # When the last fault that was written was read, and when the hardware was last known to the writers.
         self.last_fault_read, self.cards_are_known = -math.inf, False
@@ -199,7 +201,7 @@ class Story:
             self.reboot: 1,
             self.recreate_node: 1,
             self.kubelet_writes: 1,
-            self.mark_or_release: 1,
+            self.mark_or_release: int(self.has_marks),
             self.edit: 2,
             self.start_run: 3,
             self.continue_run: 4,
