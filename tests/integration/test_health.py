@@ -9,7 +9,9 @@ CLASSES = {"training": [requirement("fabric.health", "In", "ok")]}
 
 def test_the_scheduler_shuns_each_fault_until_it_is_mended(fleet, controller, cluster):
     faults = {host.name: fault for host, fault in faulty_hosts()}
-    hosts = fleet(*(Host(name, cards(4), product_name=name) for name in faults), ainic_classes=CLASSES, ainic_expected_count=4)
+    hosts = fleet(
+        *(Host(name, cards(4), product_name=name) for name in faults), ainic_classes=CLASSES, ainic_expected_count=4
+    )
 
     def placed():
         with cluster.scheduler() as place:

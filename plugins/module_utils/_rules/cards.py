@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from typing import NamedTuple
 
 from .._model.facts import PASSTHROUGH_DRIVERS, Card, Gpu, Neighbour, Port
-from .spelling import lower_case, short_hash
+from .spelling import CACHED_TEXTS, lower_case, short_hash
 
 SPEED = re.compile(r"([0-9]{1,7}(?:\.[0-9]{1,3})?) ?([MGT])(?:b|bps|b/s|bE)?", re.IGNORECASE)
 
@@ -18,6 +19,8 @@ class Span(NamedTuple):
     most: int
 
 
+# A judgement asks a hundred times, and a fleet has a handful of speeds.
+@functools.lru_cache(CACHED_TEXTS)
 def speed_in_mbps(speed: str | None) -> int | None:
     match = SPEED.fullmatch(speed or "")
     return round(float(match[1]) * 1000 ** "MGT".index(match[2].upper())) if match else None

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Literal, NamedTuple
 
 from .cards import Span, is_lent, speed_in_mbps
 from .catalog import CATALOG
 from .entries import Host, Property, item_values
+from .spelling import CACHED_TEXTS
 
 # It is there, but will never be known. No requirement on it holds, not even a negative one.
 HIDDEN = "hidden from a VM"
@@ -36,12 +37,13 @@ def _number(text: str) -> float | None:
     return float(text) if NUMBER.fullmatch(text) else None
 
 
-def _version(text: str) -> list[tuple[int, Any]] | None:
+@lru_cache(CACHED_TEXTS)
+def _version(text: str) -> tuple[tuple[int, Any], ...] | None:
     """Order by runs of digits and letters, so that -a-9 < -a-45 < -a-147."""
     if not VERSION_START.match(text):
         return None
     parts = VERSION_PART.findall(text.lower().removeprefix("v"))
-    return [(1, int(part)) if part.isdigit() else (0, part) for part in parts]
+    return tuple((1, int(part)) if part.isdigit() else (0, part) for part in parts)
 
 
 # Each returns None for text that has no place in its order.
