@@ -5,7 +5,6 @@ from __future__ import annotations
 import fcntl
 import logging
 import os
-import sys
 
 from .._atomic import locked, make_folder
 from .._errors import AinicError
@@ -37,7 +36,7 @@ def _serve(root: str) -> None:
     with locked(root + UPDATE_LOCK):
         settings = as_settings(read_json(root + SETTINGS_FILE))
     if not settings:
-        sys.exit(f"{root}{SETTINGS_FILE} is missing or damaged. A run with ainic_agent: true writes it anew")
+        raise SystemExit(f"{root}{SETTINGS_FILE} is missing or damaged. A run with ainic_agent: true writes it anew")
     state_folder = os.path.dirname(root + STATE_FILE)
     make_folder(state_folder)
     # Shared, because an earlier agent that waits for a hung device may outlive SIGKILL.
@@ -53,7 +52,7 @@ def _serve(root: str) -> None:
         agent.tick_and_wait()
         notify(IS_ALIVE)
         if not agent.can_publish and had_nfd_folder and not os.access(nfd_folder, os.W_OK):
-            sys.exit(
+            raise SystemExit(
                 f"{nfd_folder} was removed or made anew. Only a new sandbox can write to it, so the agent restarts"
             )
 
