@@ -39,7 +39,8 @@ DEBIAN_PACKAGES = ["sudo", "systemd", "libsystemd-shared"]
 TEST_PACKAGES = ["pytest~=9.2", "pytest-xdist~=3.9", "hypothesis~=6.179"]
 LINT_PACKAGES = ["ruff~=0.17.0", "mypy~=2.5", "types-PyYAML", "ansible-lint~=27.1.0"]
 PIP_PACKAGES = {
-    "oldest": ["ansible-core~=2.18.0", "kubernetes==28.1.0", "PySocks", *TEST_PACKAGES],
+    # From 2.18.20, Ansible warns about its own check of any role's arguments.
+    "oldest": ["ansible-core==2.18.19", "kubernetes==28.1.0", "PySocks", *TEST_PACKAGES],
     # With a later cryptography, every command of ansible-core warns about its own use of DSA.
     "newest": [
         "ansible-core~=2.22.0",
