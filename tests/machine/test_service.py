@@ -84,7 +84,8 @@ def test_systemd_revives_it(guest, signal):
 def test_a_crash_loop_shows_on_the_node_and_the_next_run_ends_it(guest, operator):
     guest.run(f": > /etc/nicfleet-ainic.json; kill -KILL {guest.unit('MainPID')}")
     guest.wait(lambda: guest.succeeds(f"journalctl -u {SERVICE} | grep 'is missing or damaged'"), "the next start")
-    assert guest.verdict == STOPPED
+    # On a starved machine one stop may not get its word out. Each turn of the loop tries again.
+    guest.becomes(STOPPED, lambda: guest.verdict)
     operator.run()
     guest.becomes_fit()
 
