@@ -12,5 +12,9 @@
     - name: Read the hosts
       ansible.builtin.import_tasks: ../roles/label_nodes/tasks/read_for_audit.yml
 
-    - name: Compare and report
-      ansible.builtin.import_tasks: ../roles/label_nodes/tasks/publish_once.yml
+    - name: Compare them with their Nodes
+      ansible.builtin.import_tasks: ../roles/label_nodes/tasks/publish.yml
+      run_once: true # noqa: run-once[task]
+
+- name: Report
+  ansible.builtin.import_playbook: sum_up.yml

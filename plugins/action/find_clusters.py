@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..module_utils._errors import AinicError
+from ..module_utils._packing import pack
 from ..plugin_utils._ansible import HiddenStep, Untyped, load_variables_beside_playbook
 from ..plugin_utils._credentials import cluster_of
 from ..plugin_utils._grouping import NO_CLUSTERS, clusters_to_ask
@@ -35,7 +36,8 @@ class ActionModule(HiddenStep):
         if not by_host:
             raise AinicError("ainic_enabled is false for every host, so there is no cluster to ask")
         self.variables = own
-        return {"is_audit": True, "reports": "{}", "folder": full_path(folders[0]), **clusters_to_ask(self, by_host)}
+        clusters = clusters_to_ask(self, by_host)
+        return {"is_audit": True, "reports": pack({}), "folder": full_path(folders[0]), **clusters}
 
     def after_error(self, message: str) -> Untyped:
         return {"error": message, **NO_CLUSTERS}

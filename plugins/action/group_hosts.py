@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from ..module_utils._errors import AinicError
+from ..module_utils._packing import pack
 from ..plugin_utils._ansible import NOT_FROM_THE_START, HiddenStep, Untyped
 from ..plugin_utils._grouping import NO_CLUSTERS, clusters_to_ask
 from ..plugin_utils._records import HostReport, failure, line_of
@@ -31,7 +32,7 @@ class ActionModule(HiddenStep):
         }
         return {
             "is_audit": "audit" in jobs,
-            "reports": json.dumps(reports),
+            "reports": pack(reports),
             "earlier_results": json.dumps(earlier_results),
             **clusters_to_ask(self, clusters, unreachable),
         }

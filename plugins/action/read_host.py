@@ -12,7 +12,7 @@ from ..module_utils._model.facts import Facts, Identity
 from ..module_utils._model.installed import AgentSettings, Installed, Output
 from ..module_utils._model.judging import Policy
 from ..module_utils._model.requests import AgentOrder, Brief, ConditionsFate, Request
-from ..module_utils._publish.briefs import pack
+from ..module_utils._packing import pack
 from ..module_utils._publish.holding import parse_allowed
 from ..module_utils._publish.ownership import check_owner
 from ..module_utils._rules.catalog import CATALOG

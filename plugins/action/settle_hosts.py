@@ -7,6 +7,7 @@ import uuid
 
 from ..module_utils._errors import AinicError
 from ..module_utils._model.requests import ClusterResult, HostJob
+from ..module_utils._packing import pack, unpack
 from ..plugin_utils._ansible import HiddenStep, Untyped
 from ..plugin_utils._host_work import add_assessments, plan_hosts
 from ..plugin_utils._records import (
@@ -35,7 +36,7 @@ class ActionModule(HiddenStep):
 
     def perform(self) -> Untyped:
         batch = self.earlier("ainic_batch")
-        reports = json.loads(batch["reports"])
+        reports = unpack(batch["reports"])
         outcomes: dict[str, Outcome] = {h: {"report": reports[h], "result": None, "cluster": None} for h in reports}
         self.memo: Memo = {"stakes": {}, "witnessed": [], "audited": {}, "audited_clusters": [], "baseline": None}
         clusters = [self.settle_cluster(group, result, outcomes) for group, result in answers_of(self)]
@@ -57,10 +58,11 @@ class ActionModule(HiddenStep):
             not self.task.run_once or self.variables["ansible_play_batch"] != self.variables["ansible_play_hosts"]
         )
         return {
-            "outcomes": json.dumps(outcomes),
+            "outcomes": pack(outcomes),
             "clusters": json.dumps(clusters),
             "baseline": as_text([self.memo["baseline"], baseline_error]),
             "updates": as_lines(updates),
+            "hosts_to_update": list(updates),
             "updated_on_host": json.dumps([host for host, update in updates.items() if "job" in update]),
             "memo_name": f"{MEMO_PREFIX}{self.play_id}_{uuid.uuid4().hex}",
             "memo": as_text(self.memo) if has_more else "",
@@ -69,7 +71,13 @@ class ActionModule(HiddenStep):
         }
 
     def after_error(self, message: str) -> Untyped:
-        return {"error": message, "updates": as_lines({}), "memo": "", "skip_update": bool(self.task.run_once)}
+        return {
+            "error": message,
+            "updates": as_lines({}),
+            "hosts_to_update": [],
+            "memo": "",
+            "skip_update": bool(self.task.run_once),
+        }
 
     def updates(self, outcomes: dict[str, Outcome], jobs: dict[str, HostJob]) -> dict[str, Untyped]:
         """What update_host is to do and to report. Whether a file has changed is known only after its job."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from ..module_utils._errors import AinicError, first_few, names_by_reason
+from ..module_utils._packing import unpack
 from ..module_utils._text import printable
 from ..plugin_utils._ansible import HiddenStep, Untyped
 from ..plugin_utils._host_work import add_update, failed_update
@@ -24,7 +25,7 @@ class ActionModule(HiddenStep):
     def perform(self) -> Untyped:
         batch = self.earlier("ainic_batch")
         settled = self.earlier("ainic_settled")
-        outcomes: dict[str, Outcome] = json.loads(settled["outcomes"])
+        outcomes: dict[str, Outcome] = unpack(settled["outcomes"], to_keep=True)
         clusters: list[ClusterOutcome] = json.loads(settled["clusters"])
         for host in json.loads(settled["updated_on_host"]):
             update = self.registered(host)["ainic_update"]
@@ -51,6 +52,7 @@ class ActionModule(HiddenStep):
             "summary": summary,
             "by_host": as_lines({**json.loads(batch["earlier_results"]), **results}),
             "failures": as_lines({host: results[host] for host in errors}),
+            "hosts_to_fail": self.hosts_to_fail(errors),
             "for_kubespray": as_lines(for_kubespray),
             "skip_kubespray": bool(self.task.run_once) and not for_kubespray,
             "skip_failure": bool(self.task.run_once) and not errors,
@@ -64,10 +66,18 @@ class ActionModule(HiddenStep):
             "summary": summarize_error(hosts, message),
             "by_host": results,
             "failures": results,
+            "hosts_to_fail": hosts,
             "for_kubespray": as_lines({}),
             "skip_kubespray": bool(self.task.run_once),
             "skip_failure": False,
         }
+
+    def hosts_to_fail(self, errors: dict[str, str]) -> list[str]:
+        """With one that passes, because Ansible ends a playbook when all the hosts of a play have failed."""
+        hosts = self.variables["ansible_play_batch"]
+        failing = [host for host in hosts if host in errors]
+        passing = [host for host in hosts if host not in errors]
+        return failing + passing[:1] if failing else []
 
     def missed_by_earlier_batches(self, report: Report, outcomes: dict[str, Outcome]) -> list[str]:
         """Some findings show only beside later hosts. The last batch fails for them, or the play would pass."""

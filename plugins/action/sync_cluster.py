@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 
 from ..module_utils._model.requests import ClusterJob, ClusterResult, Fallback, Mode, NodeRequest
+from ..module_utils._packing import pack, unpack
 from ..module_utils._publish.credentials import NO_CREDENTIALS
 from ..module_utils._publish.kubernetes_core import run_job
 from ..module_utils._publish.sync import empty_result
@@ -26,14 +27,14 @@ class ActionModule(HiddenStep):
             problems = [reply["msg"] for reply in self.admin_conf_replies() if "msg" in reply]
             result["error"] = ". ".join([NO_CREDENTIALS, *problems[:1], "Set ainic_kubeconfig"])
         # The task never fails or changes: that is for each host to do.
-        return {"result": json.dumps(result)}
+        return {"result": pack(result)}
 
     def after_error(self, message: str) -> Untyped:
-        return {"result": json.dumps(empty_result(message))}
+        return {"result": pack(empty_result(message))}
 
     def sync(self, group: ClusterGroup) -> ClusterResult:
         batch = self.earlier("ainic_batch")
-        reports: dict[str, HostReport] = json.loads(batch["reports"])
+        reports: dict[str, HostReport] = unpack(batch["reports"])
         # The fleet's status has read no host.
         read = [host for host in group["hosts"] if host in reports]
         targets = {host: target for host in read if (target := reports[host]["target"])}

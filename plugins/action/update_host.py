@@ -14,7 +14,7 @@ from ..plugin_utils._records import line_of
 
 class ActionModule(Step):
     def perform(self) -> Untyped:
-        update = dict(line_of(self.earlier("ainic_settled")["updates"], self.host))
+        update = dict(line_of(self.earlier("ainic_settled")["updates"], self.host) or {})
         if "job" not in update:
             return update
         job = update.pop("job")

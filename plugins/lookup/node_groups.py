@@ -13,6 +13,11 @@ description:
   - Adds the hosts to the groups that Kubespray builds at run time, such as C(k8s_cluster).
   - Lets the play load the C(group_vars) and C(host_vars) beside the playbook that imports it.
   - Fails if the run has no host to work on.
+options:
+  only_chosen:
+    description: Name only the hosts that the play before has chosen.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -27,6 +32,8 @@ _raw:
   elements: str
 """
 
+import re
+
 from ansible import context
 from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
@@ -37,10 +44,18 @@ from ..plugin_utils._kubespray import cluster_groups, is_stray, kubespray_groups
 from ..plugin_utils._settings import plain
 
 ONLY_LISTING = ("syntax", "listhosts", "listtasks", "listtags")
+NO_HOST = "!all"
+
+
+def as_pattern(host: str) -> str:
+    """Ansible would split a name at a colon or a comma, even in a regular expression."""
+    if re.fullmatch(r"[\w.-]+", host):
+        return host
+    return "~" + "".join(f"\\U{ord(character):08x}" for character in host) + "$"
 
 
 class LookupModule(LookupBase):
-    def run(self, terms: list[object], variables: Untyped, **_options: object) -> list[str]:
+    def run(self, terms: list[object], variables: Untyped, only_chosen: bool = False) -> list[str]:
         groups = plain(variables["groups"])
         if any(map(context.CLIARGS.get, ONLY_LISTING)):
             return cluster_groups(groups)
@@ -52,4 +67,8 @@ class LookupModule(LookupBase):
             load_variables_beside_playbook(variables)
         except AinicError as error:
             raise AnsibleError(str(error)) from None
+        # There is no choice if the play before was skipped, as for --start-at-task. Then every host must notice that.
+        chosen = variables["hostvars"]["localhost"].get("ainic_chosen_hosts") if only_chosen else None
+        if chosen is not None:
+            return list(map(as_pattern, chosen)) or [NO_HOST]
         return [*cluster_groups(groups), *(f"!{host}" for host in groups["ungrouped"] if is_stray(variables, host))]

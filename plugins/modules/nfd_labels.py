@@ -103,8 +103,8 @@ from ..module_utils._agent.orders import agent_order, agent_stays, handover_for,
 from ..module_utils._errors import AinicError
 from ..module_utils._model.installed import AgentSettings
 from ..module_utils._model.requests import Brief, HostJob
+from ..module_utils._packing import pack
 from ..module_utils._publish.batch import Case
-from ..module_utils._publish.briefs import pack
 from ..module_utils._publish.nfd_file import parse_nfd_files
 from ..module_utils._rules.catalog import DEFAULT_DOMAIN
 from ..module_utils._rules.desired import given_labels, plain_request, policy_of

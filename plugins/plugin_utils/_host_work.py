@@ -10,8 +10,9 @@ from ..module_utils._errors import AinicError
 from ..module_utils._model.facts import Facts
 from ..module_utils._model.installed import Installed
 from ..module_utils._model.requests import AgentOrder, Batch, Brief, HostJob, HostUpdate, NodeResult, Stake
+from ..module_utils._packing import unpack
 from ..module_utils._publish.batch import Case, choose_leaf_groups, plan_batch
-from ..module_utils._publish.briefs import state_on_host, unpack
+from ..module_utils._publish.briefs import state_on_host
 from ..module_utils._publish.drafts import draft_alone
 from ..module_utils._publish.nfd_file import format_nfd_file, parse_nfd_files
 from ..module_utils._publish.plan import NO_PLAN, State

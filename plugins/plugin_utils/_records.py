@@ -1,6 +1,6 @@
 """What the role's tasks hand to each other.
 
-They travel in registered variables as JSON text, which Ansible neither walks nor takes for a template.
+They travel in registered variables as text, JSON or packed, which Ansible neither walks nor takes for a template.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ from ..module_utils._model.requests import (
     Request,
     Stake,
 )
+from ..module_utils._packing import unpack
 from ..module_utils._publish.sync import empty_result
 from ._ansible import Step, Unreachable, Untyped
 from ._known_faults import KnownFault
@@ -188,7 +189,7 @@ def answers_of(step: Step) -> list[tuple[ClusterGroup, ClusterResult]]:
 
 
 def _result_in(reply: Untyped) -> ClusterResult:
-    return json.loads(reply["result"]) if "result" in reply else empty_result(reply["msg"])
+    return unpack(reply["result"], to_keep=True) if "result" in reply else empty_result(reply["msg"])
 
 
 def add_error(report: Read, error: str | None) -> None:

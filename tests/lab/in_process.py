@@ -15,8 +15,8 @@ from plugins.module_utils._agent.files import VERSION
 from plugins.module_utils._agent.loop import Agent
 from plugins.module_utils._agent.orders import agent_order, agent_stays
 from plugins.module_utils._agent.outputs import OwnNode
+from plugins.module_utils._packing import pack
 from plugins.module_utils._publish.api import Api, ApiError, Reply
-from plugins.module_utils._publish.briefs import pack
 from plugins.module_utils._publish.sync import empty_result, sync
 from plugins.module_utils._rules.desired import given_labels, plain_request
 from plugins.module_utils._sources.discovery import NOT_ASKED, ask_devices, read_facts, scan_bus

@@ -3,7 +3,7 @@
 from plugins.module_utils._history.recall import Past
 from plugins.module_utils._history.records import NO_HISTORY
 from plugins.module_utils._history.storing import format_history
-from plugins.module_utils._publish.briefs import pack
+from plugins.module_utils._packing import pack
 from plugins.module_utils._rules.desired import policy_of
 from plugins.module_utils._rules.judge import Writer, judge
 from plugins.plugin_utils._known_faults import parse_known_faults

@@ -1,12 +1,6 @@
-"""Carry a run's reading of a host to where its history is, and bring both to the judge."""
+"""Bring a run's reading of a host together with its history, for the judge."""
 
 from __future__ import annotations
-
-import base64
-import json
-import zlib
-from collections.abc import Mapping
-from typing import Any
 
 from .._history.recall import AgentCopy, Past
 from .._model.requests import Brief
@@ -15,15 +9,6 @@ from .ownership import Record
 from .plan import State
 
 NOTHING_PUBLISHED = State({}, {})
-
-
-def pack(record: Mapping[str, object]) -> str:
-    """A tenth of the size. The controller holds thousands, and unpacks one at a time."""
-    return base64.b64encode(zlib.compress(json.dumps(record).encode())).decode()
-
-
-def unpack(packed: str) -> Any:
-    return json.loads(zlib.decompress(base64.b64decode(packed)))
 
 
 def state_on_host(brief: Brief, owner: str) -> State:

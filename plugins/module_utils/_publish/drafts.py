@@ -10,13 +10,14 @@ from .._history.records import NO_HISTORY, Expectations
 from .._history.storing import format_history
 from .._model.judging import Assessment, Desired
 from .._model.requests import Brief, NodeResult, Request, Terms
+from .._packing import unpack
 from .._rules.classes import class_key
 from .._rules.expectations import stated_in
 from .._rules.faults import FABRIC, GPUS, OK
 from .._rules.judge import Judgement, Writer, judge
 from .._rules.leaf_groups import Cabling, cabling_of
 from .._rules.spelling import is_key, is_value
-from .briefs import past_of, state_on_host, unpack
+from .briefs import past_of, state_on_host
 from .nfd_file import only_measured
 from .plan import Losses, Plan, State, find_losses, make_plan
 from .status import with_status

@@ -67,10 +67,13 @@ def _reason(verdict: Verdict, said: str | None, plan: Plan) -> str:
 
 
 def _fault_lines(after: State, assessment: Assessment) -> list[str]:
-    history = readable_history(after.history)
-    if history:
+    faults = assessment["faults"] + assessment["gpu_faults"]
+    # Most hosts are sound, and need not have their history parsed again.
+    if assessment["is_whole"] and not faults:
+        return []
+    if history := readable_history(after.history):
         return [_fault_line(fault, history) for fault in history.faults]
-    return [f"{fault['kind']}: {fault['detail']}" for fault in assessment["faults"] + assessment["gpu_faults"]]
+    return [f"{fault['kind']}: {fault['detail']}" for fault in faults]
 
 
 def _fault_line(fault: StandingFault, history: History) -> str:

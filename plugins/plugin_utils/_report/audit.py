@@ -7,7 +7,7 @@ import datetime
 from ...module_utils._history.records import NO_HISTORY, History
 from ...module_utils._history.storing import readable_history
 from ...module_utils._model.requests import Brief
-from ...module_utils._publish.briefs import unpack
+from ...module_utils._packing import unpack
 from ...module_utils._rules.misses import why_missed
 from .._records import ClusterOutcome, Outcome, assessment_of, evidence_of
 from .assembly import Membership, assemble, gone_cards, past_faults
@@ -78,7 +78,7 @@ def _host(name: str, outcome: Outcome, history: History) -> AuditedHost:
         host.update({"node": result["node"], "cluster": outcome["cluster"], "other_labels": result["other_labels"]})
     if report["status"] == "failed" or not report["request"]["brief"]:
         return host
-    brief: Brief = unpack(report["request"]["brief"])
+    brief: Brief = unpack(report["request"]["brief"], to_keep=True)
     facts = brief["facts"]
     in_fabric = assessment["fabric_cards"] if assessment else []
     # Of the NICs that show no sign of RDMA, only the history can tell which belong.

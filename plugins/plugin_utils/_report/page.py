@@ -15,7 +15,7 @@ import jinja2
 from .._settings import ROLE_FOLDER
 from .findings import FINDING_KINDS, NOTE_KINDS
 from .model import AuditedHost, Finding, Report, fabric_cards, most_troubled
-from .page_hosts import COLUMNS, fleet_of, port_speeds, shown
+from .page_hosts import COLUMNS, Fleet, port_speeds, shown
 
 MOST_BARS = 8
 MOST_TROUBLED = 10
@@ -68,7 +68,7 @@ def render_page(report: Report) -> Iterator[str]:
         ],
         misses={name: _misses(name, hosts) for name in report["classes"]},
         columns=COLUMNS,
-        fleet=fleet_of(report, hosts),
+        fleet=Fleet(report, hosts),
         link=_link,
     )
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ...module_utils._model.facts import Card, Port
@@ -70,23 +70,22 @@ class HostEntry(NamedTuple):
     other_labels: list[int]
 
 
-class Fleet(NamedTuple):
-    hosts: list[HostEntry]
-    # Each KEY=VALUE once.
-    labels: list[str]
+class Fleet:
+    """The entries are made one at a time, as those of a large fleet take 70 MiB."""
 
+    def __init__(self, report: Report, hosts: list[AuditedHost]) -> None:
+        self._report, self._hosts = report, hosts
+        # The place of each KEY=VALUE that the entries have named so far.
+        self.labels: dict[str, int] = {}
 
-def fleet_of(report: Report, hosts: list[AuditedHost]) -> Fleet:
-    findings = by_host(report["findings"])
-    notes = by_host(report["notes"])
-    changes = by_host(report.get("changes", []))
-    places: dict[str, int] = {}
-    entries = []
-    for host, group in zip(hosts, _leaf_groups(hosts)):
-        name = host["name"]
-        remarks = Remarks(findings.get(name, []), notes.get(name, []), changes.get(name, []))
-        entries.append(_host_entry(host, group, remarks, places))
-    return Fleet(entries, list(places))
+    def entries(self) -> Iterator[HostEntry]:
+        findings = by_host(self._report["findings"])
+        notes = by_host(self._report["notes"])
+        changes = by_host(self._report.get("changes", []))
+        for host, group in zip(self._hosts, _leaf_groups(self._hosts)):
+            name = host["name"]
+            remarks = Remarks(findings.get(name, []), notes.get(name, []), changes.get(name, []))
+            yield _host_entry(host, group, remarks, self.labels)
 
 
 def shown(value: str | None) -> str:

@@ -3,4 +3,4 @@
   ansible.builtin.import_tasks: read_for_audit.yml
 
 - name: Compare and report
-  ansible.builtin.import_tasks: publish_batch.yml
+  ansible.builtin.import_tasks: finish_batch.yml

@@ -3,4 +3,4 @@
   ansible.builtin.import_tasks: read.yml
 
 - name: Publish the labels
-  ansible.builtin.import_tasks: publish_batch.yml
+  ansible.builtin.import_tasks: finish_batch.yml

@@ -1,4 +1,4 @@
 ---
 - name: Work once for all hosts
-  ansible.builtin.import_tasks: publish.yml
+  ansible.builtin.import_tasks: finish.yml
   run_once: true # noqa: run-once[task]
