@@ -1,9 +1,8 @@
 """Judgements with no cluster, and outcomes of fleets that are too large to run."""
 
 from plugins.module_utils._history.recall import Past
-from plugins.module_utils._history.records import NO_HISTORY
-from plugins.module_utils._history.storing import format_history
 from plugins.module_utils._packing import pack
+from plugins.module_utils._publish.drafts import history_for_audit
 from plugins.module_utils._rules.desired import policy_of
 from plugins.module_utils._rules.judge import Writer, judge
 from plugins.plugin_utils._known_faults import parse_known_faults
@@ -50,8 +49,7 @@ def audited(facts, classes=None, history="", known_faults=(), **fields):
     """As an audit that asks no cluster leaves it."""
     rules = policy(classes, **fields)
     judgement = judge(facts, rules, Past(history), Writer(), 0)
-    on_record = judgement.earlier or NO_HISTORY
-    history = format_history(judgement.history._replace(faults=on_record.faults, log=on_record.log))
+    history = history_for_audit(judgement)
     report = {
         **READ,
         "request": {"brief": brief(facts, rules)},

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from .._errors import AinicError
-from .._history.places import describe_episode, place_of, with_place
+from .._history.places import describe_episode, describe_fault
 from .._history.records import Episode, History
 from .._publish.api import Manifest
 from .._publish.conditions import as_reason
@@ -55,7 +55,7 @@ class Announcer:
         self._sender: threading.Thread | None = None
         self._sent: set[str] = set()
         self._is_paused = False
-        self._error: str | None = None
+        self._has_warned = False
         # For the Event at the end, when the fault itself is gone.
         self._details: dict[tuple[str, int], str] = {}
 
@@ -76,11 +76,11 @@ class Announcer:
             for event in events:
                 self._send(event)
                 self._sent.add(event.key)
-            self._error = None
+            self._has_warned = False
         except AinicError as error:
-            if self._error is None:
+            if not self._has_warned:
                 log.warning("Cannot create an Event. %s", error)
-            self._error = str(error)
+            self._has_warned = True
             self._is_paused = True
 
     def _events_of(self, history: History) -> Iterator[Event]:
@@ -98,5 +98,5 @@ class Announcer:
         if remembered := self._details.get((episode.kind, episode.since)):
             return remembered
         standing = [fault for fault in history.faults if fault.kind == episode.kind and episode.until is None]
-        details = [with_place(fault.detail, place_of(history.cards, fault.device, fault.part)) for fault in standing]
+        details = [describe_fault(fault, history) for fault in standing]
         return shortened("; ".join(details) or describe_episode(episode, history), LONGEST_DETAIL)

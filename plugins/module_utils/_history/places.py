@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from .._model.judging import Fault
-from .records import Episode, History, KnownCard, KnownPort
+from .._rules.cards import last_seen
+from .records import Episode, History, KnownCard, KnownPort, StandingFault
 
 
 class Place(NamedTuple):
@@ -53,13 +54,20 @@ def fault_at(kind: str, address: str | None, detail: str, place: Place) -> Fault
 
 def with_place(detail: str, place: Place) -> str:
     """Add what the detail does not say itself."""
-    switch = " port ".join(filter(None, [place.switch, place.switch_port]))
-    parts = [place.interface, place.serial and f"serial {place.serial}", switch and f"last seen on {switch}"]
+    serial = place.serial and f"serial {place.serial}"
+    parts = [place.interface, serial, last_seen(place.switch, place.switch_port)]
     missing = [part for part in parts if part and part not in detail]
     return f"{detail} ({', '.join(missing)})" if missing else detail
 
 
-def describe_episode(episode: Episode, history: History) -> str:
+def describe_fault(fault: StandingFault, history: History) -> str:
+    return with_place(fault.detail, place_of(history.cards, fault.device, fault.part))
+
+
+def place_of_episode(episode: Episode, history: History) -> Place:
     """The card in that place may be a spare by now, so the serial is the log's own."""
-    place = place_of(history.cards, episode.device, episode.part)._replace(serial=episode.serial)
-    return with_place(episode.device or "the host", place)
+    return place_of(history.cards, episode.device, episode.part)._replace(serial=episode.serial)
+
+
+def describe_episode(episode: Episode, history: History) -> str:
+    return with_place(episode.device or "the host", place_of_episode(episode, history))

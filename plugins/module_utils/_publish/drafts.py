@@ -114,10 +114,14 @@ def draft(request: Request, state: State, terms: Terms, now: float) -> Draft:
 
 def _history_to_return(judgement: Judgement, brief: Brief) -> str | None:
     if brief["for_audit"]:
-        # A fault that only the audit has seen would be dated now, and no two reports would be the same.
-        on_record = judgement.earlier or NO_HISTORY
-        return format_history(judgement.history._replace(faults=on_record.faults, log=on_record.log))
+        return history_for_audit(judgement)
     return format_history(judgement.history) if brief["agent_stays"] else None
+
+
+def history_for_audit(judgement: Judgement) -> str:
+    """A fault that only the audit has seen would be dated now, and no two reports would be the same."""
+    on_record = judgement.earlier or NO_HISTORY
+    return format_history(judgement.history._replace(faults=on_record.faults, log=on_record.log))
 
 
 def draft_alone(request: Request, now: float) -> Draft:

@@ -32,12 +32,18 @@ def check_owner(owner: str) -> None:
         raise AinicError(f"The owner {excerpt(owner)} is not a name of up to 40 lower-case letters, digits or '-'")
 
 
-def read_records(annotations: dict[str, str]) -> dict[str, Record]:
+def by_owner(annotations: dict[str, str], stem: str) -> dict[str, str]:
+    """The default owner's annotation is named by the stem alone, and another's is STEM.OWNER."""
     return {
-        name[len(ANNOTATION) + 1 :] or DEFAULT_OWNER: _parse(name, text)
+        name[len(stem) + 1 :] or DEFAULT_OWNER: text
         for name, text in annotations.items()
-        if name == ANNOTATION or name.startswith(f"{ANNOTATION}.")
+        if name == stem or name.startswith(f"{stem}.")
     }
+
+
+def read_records(annotations: dict[str, str]) -> dict[str, Record]:
+    texts = by_owner(annotations, ANNOTATION)
+    return {owner: _parse(ANNOTATION + owner_suffix(owner), text) for owner, text in texts.items()}
 
 
 def as_annotations(records: dict[str, Record]) -> dict[str, str | None]:

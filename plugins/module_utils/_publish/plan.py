@@ -209,9 +209,10 @@ def _wanted(state: State, request: Request) -> tuple[dict[str, str], list[str]]:
 def _refuse_to_take_turns(state: State, request: Request, changing: Iterable[str]) -> None:
     owner = request["owner"]
     for key in changing:
-        is_own_to_change = key in state.record_of(owner).keys or key in request["desired"]["measured_keys"]
         others = state.other_owners(key, owner)
-        if key in state.labels and others and not is_own_to_change:
+        if not others or key not in state.labels:
+            continue
+        if key not in state.record_of(owner).keys and key not in request["desired"]["measured_keys"]:
             raise AinicError(
                 f"{key} has another value, which belongs to the owner {' and '.join(others)}. "
                 "Change it there, or take it out on one side"

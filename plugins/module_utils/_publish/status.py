@@ -5,15 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from .._history.places import place_of, with_place
+from .._history.places import describe_fault
 from .._history.records import History, StandingFault
 from .._history.storing import readable_history
 from .._model.judging import Assessment, Verdict
 from .._rules.classes import class_key
 from .._rules.faults import shown_as
 from .._rules.misses import is_partly_unknown, requirements_in, why_missed
-from .._sources.installed import DEFAULT_OWNER, owner_suffix
+from .._sources.installed import owner_suffix
 from .._text import printable, shortened, utc_time
+from .ownership import by_owner
 from .plan import Plan, State
 
 ANNOTATION = "nicfleet/status"
@@ -24,12 +25,7 @@ NOT_JUDGED = "not judged yet"
 
 
 def read_statuses(annotations: dict[str, str]) -> dict[str, str]:
-    """By owner."""
-    return {
-        name[len(ANNOTATION) + 1 :] or DEFAULT_OWNER: text
-        for name, text in annotations.items()
-        if name == ANNOTATION or name.startswith(f"{ANNOTATION}.")
-    }
+    return by_owner(annotations, ANNOTATION)
 
 
 def status_annotations(statuses: Mapping[str, str]) -> dict[str, str | None]:
@@ -77,8 +73,7 @@ def _fault_lines(after: State, assessment: Assessment) -> list[str]:
 
 
 def _fault_line(fault: StandingFault, history: History) -> str:
-    place = place_of(history.cards, fault.device, fault.part)
-    return f"{shown_as(fault.kind)} since {utc_time(fault.since)}: {with_place(fault.detail, place)}"
+    return f"{shown_as(fault.kind)} since {utc_time(fault.since)}: {describe_fault(fault, history)}"
 
 
 def _as_text(faults: list[str], misses: list[str]) -> str:

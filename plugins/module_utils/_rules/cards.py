@@ -57,4 +57,13 @@ def describe_neighbour(port: Port) -> str:
 
 
 def switch_and_port(neighbour: Neighbour | None) -> str:
-    return " port ".join(filter(None, (neighbour["switch"], neighbour["port"]))) if neighbour else ""
+    return _name_switch_port(neighbour["switch"], neighbour["port"]) if neighbour else ""
+
+
+def last_seen(switch: str | None, port: str | None) -> str:
+    place = _name_switch_port(switch, port)
+    return f"last seen on {place}" if place else ""
+
+
+def _name_switch_port(switch: str | None, port: str | None) -> str:
+    return " port ".join(filter(None, (switch, port)))

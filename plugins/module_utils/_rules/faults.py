@@ -17,6 +17,8 @@ OK = "ok"
 # The health of a host that has no device of a family, and so no label for it.
 NO_DEVICES = ""
 SUSPECT = "suspect"
+# The faults of a port that has no link.
+NO_LINK = ("link-down", "port-disabled")
 LINKS = ("fabric.links-up",)
 COUNTS = ("nic.count", "nic.port-count", "nic.bandwidth-mbps", "fabric.count")
 DRIVER = ("nic.driver-name", "nic.driver-version", "nic.rdma")

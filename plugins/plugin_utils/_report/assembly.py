@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 
-from ...module_utils._history.places import describe_episode, fault_at, place_of
+from ...module_utils._history.places import describe_episode, fault_at, place_of_episode
 from ...module_utils._history.records import History
 from ...module_utils._rules.faults import shown_as
 from ...module_utils._text import utc_time
@@ -43,7 +43,7 @@ def gone_cards(history: History) -> list[GoneCard]:
 def past_faults(history: History) -> list[PastFault]:
     faults: list[PastFault] = []
     for episode in history.log:
-        place = place_of(history.cards, episode.device, episode.part)._replace(serial=episode.serial)
+        place = place_of_episode(episode, history)
         fault = fault_at(shown_as(episode.kind), episode.device, describe_episode(episode, history), place)
         until = None if episode.until is None else utc_time(episode.until)
         faults.append({**fault, "since": utc_time(episode.since), "until": until})

@@ -12,7 +12,7 @@ from ...module_utils._model.requests import Change
 from ...module_utils._publish.taints import is_taint
 from ...module_utils._rules.cards import is_lent
 from ...module_utils._rules.catalog import CATALOG, SPEED_FACTS
-from ...module_utils._rules.faults import FAULTS, SUSPECT, shown_as
+from ...module_utils._rules.faults import FAULTS, NO_LINK, SUSPECT, shown_as
 from ...module_utils._rules.spelling import lower_case
 from ...module_utils._rules.typed_list import typed_list
 from ...module_utils._text import utc_time
@@ -83,7 +83,7 @@ def findings_of(outcome: Outcome, host: AuditedHost, history: History) -> Iterat
             yield card_finding(name, "firmware-mismatch", card, what)
         if expected and not (running or is_lent(card)):
             unknown.setdefault("firmware-version", "a card does not show its firmware")
-    if any(found["kind"] in ("link-down", "port-disabled") for found in faults):
+    if any(found["kind"] in NO_LINK for found in faults):
         unknown = {key: reason for key, reason in unknown.items() if key not in NEED_A_LINK}
     # A failed nicctl is the cause of what is unknown, and one finding is enough.
     if not report["error"]:

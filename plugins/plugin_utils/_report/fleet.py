@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from ...module_utils._history.places import fault_at, place_of, with_place
+from ...module_utils._history.places import describe_fault, fault_at, place_of
 from ...module_utils._history.records import NO_HISTORY, History
 from ...module_utils._history.storing import readable_history, recent
 from ...module_utils._model.requests import NodeDigest
@@ -13,7 +13,7 @@ from ...module_utils._publish.status import misses_in
 from ...module_utils._rules.catalog import CATALOG, DEFAULT_DOMAIN
 from ...module_utils._rules.classes import CLASS_DOMAIN, class_key
 from ...module_utils._rules.entries import key_pattern
-from ...module_utils._rules.faults import FABRIC, FAMILIES, FAULTS, GPUS, OK, SUSPECT, Family, shown_as
+from ...module_utils._rules.faults import FABRIC, FAMILIES, GPUS, OK, SUSPECT, Family, first_of_each, shown_as
 from ...module_utils._text import utc_time
 from .._records import ClusterOutcome
 from .assembly import Membership, assemble, gone_cards, past_faults
@@ -79,15 +79,14 @@ def _host(name: str, cluster: str, node: NodeDigest, history: History) -> Audite
 
 def _health(family: Family, node: NodeDigest, history: History) -> str | None:
     """ainic_properties may leave the label out."""
-    faults = [shown_as(fault.kind) for fault in history.faults if FAULTS[fault.kind].family is family]
-    return faults[0] if faults else node["labels"].get(family.label)
+    return first_of_each(history.faults).get(family) or node["labels"].get(family.label)
 
 
 def _findings(name: str, node: NodeDigest, history: History) -> list[Finding]:
     findings = []
     for fault in history.faults:
         place = place_of(history.cards, fault.device, fault.part)
-        detail = with_place(fault.detail, place)
+        detail = describe_fault(fault, history)
         if fault.kind == SUSPECT and not node["suspect"]:
             detail = f"{detail}. {NOT_RELEASED_YET}"
         shown = fault_at(shown_as(fault.kind), fault.device, detail, place)

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from ...module_utils._model.facts import Card, Port
 from ...module_utils._rules.cards import describe, describe_neighbour, is_lent
+from ...module_utils._rules.faults import NO_LINK
 from .findings import FINDING_KINDS
 from .model import AuditedHost, CardChange, Finding, GoneCard, Report, all_cards, by_host, fabric_cards, last_heard
 
 COLUMNS = ("Host", "Node", "Cards", "Model", "Firmware", "Profile", "Speed", "Classes", "Findings")
 # A person has to walk to the card or the switch for these.
-NEED_A_VISIT = ("link-down", "port-disabled", "link-flapping", "card-unresponsive")
-LINK_DOWN = ("link-down", "port-disabled")
+NEED_A_VISIT = (*NO_LINK, "link-flapping", "card-unresponsive")
 
 
 class Remarks(NamedTuple):
@@ -174,7 +174,7 @@ def _link_state(port: Port, faults: list[Finding]) -> str:
         return "link unknown"
     if port["link_up"]:
         return "link up"
-    dead = [fault["interface"] for fault in faults if fault["kind"] in LINK_DOWN]
+    dead = [fault["interface"] for fault in faults if fault["kind"] in NO_LINK]
     return "link down" if port["interface"] in dead or None in dead else "no link"
 
 

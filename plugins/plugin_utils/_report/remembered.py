@@ -7,12 +7,12 @@ from typing import cast
 from ...module_utils._history.learning import neighbour_of
 from ...module_utils._history.records import History, KnownCard, KnownPort
 from ...module_utils._model.facts import Card, Port
+from ...module_utils._rules.faults import NO_LINK
 
 UNKNOWN_CARD = cast("Card", dict.fromkeys(Card.__annotations__))
 UNKNOWN_PORT = cast("Port", dict.fromkeys(Port.__annotations__))
-LINK_FAULTS = ("link-down", "port-disabled")
 # With one of these, a link can be down with no fault that names its port.
-HIDE_LINKS = ("card-unresponsive", "no-driver", *LINK_FAULTS)
+HIDE_LINKS = ("card-unresponsive", "no-driver", *NO_LINK)
 
 
 def remembered_cards(history: History) -> list[Card]:
@@ -49,7 +49,7 @@ def _port(known: KnownPort, link_up: bool | None) -> Port:
 def _link_up(card: KnownCard, number: int, history: History) -> bool | None:
     """A link that has been up still is, if its loss would have been a fault."""
     own = [fault for fault in history.faults if fault.device in (card.address, None) and fault.kind in HIDE_LINKS]
-    if any(fault.kind in LINK_FAULTS and fault.part == str(number) for fault in own):
+    if any(fault.kind in NO_LINK and fault.part == str(number) for fault in own):
         return False
     expected = history.expectations
     is_excused = expected is not None and bool(expected.links or set(expected.ignored_faults) & set(HIDE_LINKS))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..._model.facts import SYSFS, Card, Source
-from ..cards import describe
+from ..cards import describe, last_seen
 from ..survey import Link
 
 WAY_OUT = "To take the host as it is, run with -e ainic_accept_hardware=true"
@@ -30,7 +30,6 @@ def on_card(card: Card, what: str = "", part: str = WHOLE, source: Source = SYSF
 
 
 def on_link(link: Link, what: str = "", source: Source = SYSFS) -> Sighting:
-    switch = " port ".join(filter(None, (link.known.switch, link.known.switch_port)))
-    remarks = ", ".join(filter(None, [what, switch and f"last seen on {switch}"]))
+    remarks = ", ".join(filter(None, [what, last_seen(link.known.switch, link.known.switch_port)]))
     detail = ": ".join(filter(None, [describe(link.card, link.port), remarks]))
     return Sighting(link.card["pci_address"], detail, str(link.number), source)
