@@ -113,9 +113,10 @@ class CallbackModule(default.CallbackModule):
         self.batch_size = batch_size(play)
         if self.hides(play):
             self._play = play
-        else:
+            return
+        if not is_ours(play):
             self.show_new_summaries()
-            super().v2_playbook_on_play_start(play)
+        super().v2_playbook_on_play_start(play)
 
     def v2_playbook_on_no_hosts_matched(self) -> None:
         if not self.hides(self._play):

@@ -112,5 +112,5 @@ def test_a_client_that_would_write_keys_to_disk_is_stopped(fleet, controller, cl
 def test_no_action_returns_skipped_and_hosts_with_nothing_to_do_are_skipped_all_the_same(fleet, controller):
     assert not [path for path in controller.collection.glob("plugins/action/*.py") if '"skipped"' in path.read_text()]
     fleet(Host("changes", cards(1)), Host("dead", variables={"ansible_port": 1}), Host("right"))
-    after_reading = controller.run(fails=True).output.partition("Finish the hosts")[2]
+    after_reading = controller.run(playbook=play(), fails=True).output.partition("Finish the hosts")[2]
     assert (after_reading.count("skipping: [right]"), "ok: [right]" in after_reading) == (2, False)
