@@ -6,21 +6,25 @@ NEWEST = .lab/newest/bin
 PYTHON_VERSION ?= 3.15
 PLATFORM ?= manylinux_2_28_x86_64
 
-.PHONY: test test-matrix test-root test-machine lint sanity demo bench bundle docs
+.PHONY: test test-stories test-matrix test-root test-machine lint sanity demo bench bundle docs
 .SECONDARY:
 
 test: lint .lab/servers/.ready .lab/browser/.ready .lab/$(CONTROLLER)/.ready
-	$(BIN)/python -m pytest -n 3 -m "not matrix and not root and not machine" $(ARGS)
+	$(BIN)/python -m pytest -n 3 -m "not matrix and not root" tests/integration tests/browser tests/unit $(ARGS)
+
+test-stories: .lab/servers/.ready .lab/$(CONTROLLER)/.ready
+	$(BIN)/python -m pytest -n 3 -m "not root" tests/stories $(ARGS)
 
 test-matrix: sanity .lab/servers/.ready .lab/oldest/.ready
-	.lab/oldest/bin/python -m pytest -n 3 -m "not root and not machine" --ignore tests/browser
+	.lab/oldest/bin/python -m pytest -n 3 -m "not root" tests/integration tests/stories/test_manual.py tests/unit
 
 test-root: .lab/servers/.ready .lab/newest/.ready .lab/oldest/.ready .lab/debian/.ready
 	$(NEWEST)/python -m pytest -m root
 	.lab/oldest/bin/python -m pytest -m root --ignore tests/browser
 
+# Emulation keeps one core busy, so there are two guests.
 test-machine: .lab/machine/.ready .lab/$(CONTROLLER)/.ready
-	$(BIN)/python -m pytest -m machine tests/machine $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist loadfile tests/machine $(ARGS)
 
 lint: .lab/newest/.ready
 	$(NEWEST)/ruff check

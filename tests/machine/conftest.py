@@ -1,4 +1,4 @@
-"""One guest serves all these tests. Each finds it sound, and leaves its hardware as it found it."""
+"""A guest serves many tests. Each finds it sound, and leaves its hardware as it found it."""
 
 import pytest
 

@@ -7,8 +7,6 @@ import pytest
 from tests.lab.hosts import Host
 from tests.lab.rdma_nics import Nic
 
-pytestmark = pytest.mark.machine
-
 # The tests break the last of the three cards.
 CARD, NUMBER, INTERFACE = "0000:03:00.0", 3, "ens3"
 E1000E = {

@@ -4,8 +4,6 @@ import pytest
 
 from tests.lab.machine import SERVICE
 
-pytestmark = pytest.mark.machine
-
 # The guest's random number generator.
 DEVICE = "/sys/bus/pci/devices/0000:00:01.0"
 POLLARA = {"vendor": "0x1dd8", "device": "0x1002", "subsystem_device": "0x5201"}

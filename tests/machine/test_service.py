@@ -8,8 +8,6 @@ from tests.lab.controller import DEPENDENCIES
 from tests.lab.machine import SERVICE
 from tests.lab.processes import CHECKOUT
 
-pytestmark = pytest.mark.machine
-
 ON, ABSENT = ("-e", "ainic_agent=true"), ("-e", "ainic_state=absent")
 RELEASE_2 = "6c60e84"
 STOPPED = ("ok", True, "Unknown")
