@@ -12,7 +12,7 @@ from tests.lab.hosts import Host, cards
 from tests.lab.lab import start_lab
 
 from .agent import measure_agent, running
-from .scale import at_scale
+from .scale import at_scale, second_task
 from .timing import PLAYBOOKS, ROUNDS, Timing, fresh_nodes, interleaved, median, profile, show, timed
 
 
@@ -108,6 +108,7 @@ def main() -> None:
         "serial": in_batches,
         "write": writing,
         "scale": lambda lab: at_scale(lab, (500, 1000)),
+        "task": second_task,
         "largest": lambda lab: at_scale(lab, (5000,), rounds=1),
         "agent": measure_agent,
     }

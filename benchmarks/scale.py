@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 from collections import Counter
 from collections.abc import Iterable
@@ -68,14 +69,40 @@ def at_scale(lab: Any, sizes: Iterable[int], rounds: int = ROUNDS) -> None:
         one_size(lab, size, rounds)
 
 
+def replayed_hosts(size: int) -> list[Host]:
+    return [Host(f"node{number}", variables={"ansible_connection": "replay"}) for number in range(size)]
+
+
+def ping(controller: Any, *arguments: str) -> Timing:
+    pongs = {"REPLAY_FOLDER": controller.folder / "pongs"}
+    return timed(controller, *arguments, playbook=PLAYBOOKS / "floor.yml", env=pongs)
+
+
+def second_task(lab: Any) -> None:
+    """What Ansible itself takes for the task by which a host shows as changed, and a run that needs it only once."""
+    print(f"\n500 replayed hosts, median of {ROUNDS}", flush=True)
+    hosts = replayed_hosts(500)
+    controller = replayed(lab, hosts)
+    fresh_nodes(lab, hosts)
+    timed(controller)
+
+    def one_changes() -> Timing:
+        lab.cluster.kubectl("label", "node", "node7", "example.com/label-0-")
+        return timed(controller)
+
+    work = {
+        "floor": lambda: ping(controller),
+        "a task with no module": lambda: timed(controller, playbook=PLAYBOOKS / "bare_task.yml"),
+        "one Node changes": one_changes,
+    }
+    show(interleaved(work))
+
+
 def one_size(lab: Any, size: int, rounds: int) -> None:
-    hosts = [Host(f"node{number}", variables={"ansible_connection": "replay"}) for number in range(size)]
+    hosts = replayed_hosts(size)
     controller = replayed(lab, hosts)
     verbs: Counter[str] = Counter()
-
-    def floor(*arguments: str) -> Timing:
-        pongs = {"REPLAY_FOLDER": controller.folder / "pongs"}
-        return timed(controller, *arguments, playbook=PLAYBOOKS / "floor.yml", env=pongs)
+    floor = functools.partial(ping, controller)
 
     def first_run() -> Timing:
         fresh_nodes(lab, hosts)
