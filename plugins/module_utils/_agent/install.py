@@ -33,7 +33,9 @@ from .unit import program_bytes, unit_text
 SERVICE = f"{NAME}.service"
 # Between the restarts of a crash loop, it is "activating".
 MEANT_TO_RUN = ("active", "activating", "deactivating", "reloading")
-START_SECONDS, POLL_SECONDS = 30, 0.2
+# Longer than the watchdog's time, so that it is systemd that gives up on a host that is merely slow.
+START_SECONDS = 60
+POLL_SECONDS = 0.2
 CAN_RUN_THE_AGENT = "import ssl, sys; sys.exit(sys.version_info < (3, 9))"
 
 
@@ -149,11 +151,14 @@ class Installer:
 
     def _await_start(self, old_pid: object) -> None:
         deadline = time.monotonic() + START_SECONDS
+        pause = POLL_SECONDS
         while time.monotonic() < deadline and self._ask("is-active") == "active":
             state = read_running_agent(self._root)
             if state and state.get("pid") not in (None, old_pid):
                 return
-            time.sleep(POLL_SECONDS)
+            time.sleep(pause)
+            # Each look starts a systemctl, which on a busy host takes the agent's time.
+            pause = min(1.5 * pause, 2)
         raise AinicError(f"The agent does not start. See `journalctl -u {NAME}` on the host")
 
     def _try_the_change(self) -> None:
