@@ -157,8 +157,13 @@ ansible_facts:
           description: When C(sysfs) was read and C(nicctl) was asked, in seconds since the host's boot.
           type: dict
           version_added: 3.0.0
+        unidentified_cards:
+          description: The Pensando devices that may or may not be AI NICs, in the form of the cards.
+          type: list
+          elements: dict
+          version_added: 3.0.0
         unidentified_count:
-          description: How many Pensando devices may or may not be AI NICs.
+          description: How many of those there are.
           type: int
         nicctl_error:
           description: V(null) unless O(for_role) is set, as this module otherwise fails if C(nicctl) does.

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from .._history.standing import BOOT_SECONDS
+from .._history.standing import BOOT_SECONDS, FLAP_SECONDS
 
-FLAP_DROPS, FLAP_SECONDS = 3, 600
+FLAP_DROPS = 3
 # A change of MTU or ring size drops the link of each port. This many such events in FLAP_SECONDS are forgiven.
 SHARED_SECONDS, MOST_FORGIVEN = 60, 3
 # How many are remembered for each interface.

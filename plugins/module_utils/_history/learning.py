@@ -5,7 +5,7 @@ from __future__ import annotations
 from .._model.facts import Card, Facts, Neighbour
 from .._rules.fabric import Fabric, is_only_a_guess, rdma_nics
 from .._rules.survey import Survey
-from .hardware import as_known, known_gpus, most_of_each
+from .hardware import SAME_CARD, as_known, known_gpus, most_of_each, pair
 from .records import History, KnownPort
 from .standing import Sight, Standing
 
@@ -31,6 +31,24 @@ def with_hardware(history: History, survey: Survey) -> History:
     return history._replace(
         cards=cards, other_nics=most_of_each(history.other_nics if is_the_same_fabric else {}, others)
     )
+
+
+def with_recognised_cards(facts: Facts, history: History) -> Facts:
+    """Only nicctl can tell that an OEM's card is an AI NIC. While it fails, the history does."""
+    known = pair(history.cards, facts["unidentified_cards"], SAME_CARD).known
+    if not known:
+        return facts
+    recognised: list[Card] = [
+        {**card, "sku": earlier.model, "model": earlier.model, "product_name": None}
+        for card in facts["unidentified_cards"]
+        if (earlier := known.get(card["pci_address"]))
+    ]
+    return {
+        **facts,
+        "cards": facts["cards"] + [card for card in recognised if not card["silence"]],
+        "unresponsive_cards": facts["unresponsive_cards"] + [card for card in recognised if card["silence"]],
+        "unidentified_count": facts["unidentified_count"] - len(recognised),
+    }
 
 
 def as_labelled(facts: Facts, fabric: Fabric, standing: list[Standing]) -> tuple[Facts, Fabric]:

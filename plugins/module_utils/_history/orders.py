@@ -6,9 +6,11 @@ import contextlib
 from collections.abc import Collection
 
 from .._errors import AinicError
+from .._model.facts import Facts
 from .._model.installed import Handover
 from .._rules.classes import class_key
 from .._rules.expectations import restated
+from .._rules.fabric import rdma_nics
 from .._rules.faults import key_of
 from .records import Expectations, Gates, History
 
@@ -34,8 +36,11 @@ def with_gates(history: History, owner: str, gates: Gates, held: Collection[str]
     return history._replace(gates={name: own for name, own in by_owner.items() if own})
 
 
-def accepting_hardware(history: History) -> History:
-    return history._replace(cards=[], other_nics={}, gpus=[], pods_take_ports=False, faults=[])
+def accepting_hardware(history: History, facts: Facts) -> History:
+    """The ports that pods have given back switched off are part of the host as it is."""
+    ports = [port for card in rdma_nics(facts) for port in card["ports"] or []]
+    pods_take_ports = history.pods_take_ports and any(port["switched_off"] for port in ports)
+    return history._replace(cards=[], other_nics={}, gpus=[], pods_take_ports=pods_take_ports, faults=[])
 
 
 def with_handover(copy: History, given: History, handover: Handover) -> History:

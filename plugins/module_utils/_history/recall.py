@@ -8,6 +8,7 @@ from typing import NamedTuple
 from .._model.facts import NICCTL, SYSFS, Facts, Source
 from .._rules.faults import FAULTS, FaultKey, key_of, shown_as
 from .records import NO_HISTORY, History, Stamp, StandingFault
+from .standing import FLAP_SECONDS
 from .storing import UnreadableHistory, parse_history, readable_history
 
 
@@ -32,6 +33,8 @@ class Past(NamedTuple):
     agent: AgentCopy | None = None
     # As in State.
     suspect: str | None = None
+    # The history that another output has left on the host. It stands in where the place holds none.
+    inherited: str = ""
 
 
 class Recalled(NamedTuple):
@@ -61,7 +64,7 @@ def recall(past: Past, facts: Facts, owner: str, is_agent: bool, takes_as_newest
         stored = parse_history(past.history)
     except UnreadableHistory as error:
         problem = str(error)
-    history = stored
+    history = stored if past.history else readable_history(past.inherited)
     if history and _differ(history.system_uuid, facts["identity"]["system_uuid"]):
         history = NO_HISTORY._replace(expectations=history.expectations, gates=history.gates)
 
@@ -90,7 +93,9 @@ def faults_on_labels(past: Past, known: list[StandingFault], uptime: float, now:
         return []
     shown = [name for name, kind in FAULTS.items() if past.labels.get(kind.family.label) == shown_as(name)]
     unknown = [name for name in shown if not any(fault.kind == name for fault in known)]
-    return [StandingFault(name, None, None, SYSFS, "the label shows it", {}, int(now), uptime) for name in unknown]
+    faults = [StandingFault(name, None, None, SYSFS, "the label shows it", {}, int(now), uptime) for name in unknown]
+    # No reading shows a flapping mended, so it gets its full time.
+    return [fault._replace(until=uptime + FLAP_SECONDS) if fault.kind == "link-flapping" else fault for fault in faults]
 
 
 def _differ(ours: str | None, theirs: str | None) -> bool:

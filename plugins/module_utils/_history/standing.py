@@ -13,10 +13,13 @@ from .records import Episode, History, StandingFault
 from .storing import recent
 
 QUIET_SECONDS = 60
+FLAP_SECONDS = 600
 # Links and drivers come up in any order after a boot, so until then no fault waits for a quiet time.
 BOOT_SECONDS = 120
 # A machine may take this long to get its drivers and addresses. What is over by then is not worth remembering.
 UNLOGGED_SECONDS = 15 * 60
+# A port is switched off just before it leaves a pod.
+LEAVING_SECONDS = 5
 
 
 class Vigil(NamedTuple):
@@ -35,7 +38,7 @@ class Sight(Enum):
     MENDED = "mended"
     # What showed it could not be read.
     HIDDEN = "hidden"
-    # Its device is gone or lent, and the count judges. Or the person who marked the Node has released it.
+    # Its device is gone or lent, and the count judges. Or it never was a fault, or its mark is released.
     VOID = "void"
 
 
@@ -94,17 +97,28 @@ def _sight_of(fault: StandingFault, survey: Survey) -> Sight:
     may_be_unlisted = kind.family.has_unlisted(survey)
     if _source_of(fault) == NICCTL and facts["nicctl_error"] and fault.part is None:
         return Sight.HIDDEN
+    # The agent that counts the drops knows better, as it may forgive them in hindsight.
+    has_time_left = fault.until is not None and facts["read_at"]["sysfs"] < fault.until and survey.flapping is None
     if fault.device is None or kind.of_host:
+        if has_time_left:
+            return Sight.SEEN
         return Sight.HIDDEN if may_be_unlisted or kind.is_unread(survey) else Sight.MENDED
     device = kind.family.device_at(survey, fault.device)
     if device is None:
         return Sight.HIDDEN if may_be_unlisted else Sight.VOID
-    # The agent that counts the drops knows better, as it may forgive them in hindsight.
-    if fault.until is not None and facts["read_at"]["sysfs"] < fault.until and survey.flapping is None:
+    if has_time_left:
         return Sight.SEEN
+    if _was_part_of_a_move(fault, survey):
+        return Sight.VOID
     source_was_read = fault.source != NICCTL or fault.device in facts["answered_cards"]
     is_read = source_was_read and kind.family.answers(device) and kind.can_tell(survey, device, fault.part)
     return Sight.MENDED if is_read else Sight.HIDDEN
+
+
+def _was_part_of_a_move(fault: StandingFault, survey: Survey) -> bool:
+    is_young = survey.facts["read_at"]["sysfs"] - fault.began <= LEAVING_SECONDS
+    has_moved = any((address, str(number)) == (fault.device, fault.part) for address, number in survey.moving)
+    return fault.kind == "link-down" and is_young and has_moved
 
 
 def _source_of(fault: StandingFault) -> str:

@@ -142,6 +142,7 @@ class Facts(TypedDict):
     # On the PCI bus, but silent.
     unresponsive_cards: list[Card]
     # Pensando devices that may or may not be AI NICs.
+    unidentified_cards: list[Card]
     unidentified_count: int
     other_rdma_nics: list[Card]
     # Nothing shows that these can do RDMA, but it may be their driver that is gone.

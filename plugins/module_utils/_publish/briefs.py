@@ -30,7 +30,8 @@ def past_of(brief: Brief, state: State, owner: str) -> Past:
     # An audit compares the Node with what belongs in the file.
     if brief["output"] == "nfd" and state.of_node:
         state = state_on_host(brief, owner)
-    return Past(state.history, state.labels, state.boot_id, _agents_copy(brief), state.suspect)
+    inherited = parse_nfd_files(brief["installed"]["nfd_files"], owner).history if brief["output"] == "node" else ""
+    return Past(state.history, state.labels, state.boot_id, _agents_copy(brief), state.suspect, inherited)
 
 
 def _agents_copy(brief: Brief) -> AgentCopy | None:

@@ -48,6 +48,13 @@ def only_measured(desired: Desired) -> Desired:
     return {**desired, "labels": {key: desired["labels"][key] for key in desired["measured_keys"]}, "spellings": {}}
 
 
+def _corrected(other: State, plan: Plan) -> State:
+    """Of several files with one key NFD takes the last, so another owner's must not go on saying ok."""
+    values = {key: change["after"] for key, change in plan.changes.items()}
+    labels = {key: values.get(key) or value for key, value in other.labels.items() if key not in plan.disproved}
+    return other._replace(labels=labels)
+
+
 class FileStore:
     def __init__(self, root: str, owner: str, boot_id: str | None, really: bool = True) -> None:
         """`boot_id` is the host's own, which a Node would show."""
@@ -76,7 +83,8 @@ class FileStore:
             # Each file has the history, so that it stays whichever owner goes.
             files = read_nfd_files(self._root)
             for owner in sorted(others):
-                contents[owner] = format_nfd_file(parse_nfd_files(files, owner)._replace(history=after.history), owner)
+                theirs = _corrected(parse_nfd_files(files, owner), plan)
+                contents[owner] = format_nfd_file(theirs._replace(history=after.history), owner)
             for owner, content in contents.items():
                 update_file(nfd_path(self._root, owner), content.encode() or None)
             self.read()

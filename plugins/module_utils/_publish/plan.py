@@ -80,6 +80,8 @@ class Plan(NamedTuple):
     assessment: Assessment | None = None
     # Only those that change. An empty text removes one.
     statuses: Mapping[str, str] = {}
+    # The keys that go because they are false, and not merely because this owner no longer asks for them.
+    disproved: frozenset[str] = frozenset()
 
     @property
     def writes(self) -> bool:
@@ -140,7 +142,8 @@ def make_plan(state: State, request: Request, may_go: frozenset[str], pin: froze
     """Of the keys that find_losses names, only those of `may_go` are removed. The rest stay in their records."""
     owner, desired = request["owner"], request["desired"]
     wanted, notes = _wanted(state, request)
-    losses = find_losses(state, request).keys
+    by_reason = find_losses(state, request)
+    losses = by_reason.keys
     after: dict[str, str | None] = {key: value for key, value in wanted.items() if state.labels.get(key) != value}
     _refuse_to_take_turns(state, request, after)
     after.update(dict.fromkeys(losses & may_go))
@@ -167,6 +170,7 @@ def make_plan(state: State, request: Request, may_go: frozenset[str], pin: froze
         notes,
         _next_history(state, request, after, records),
         statuses={owner: ""} if request["state"] == "absent" and state.statuses.get(owner) else {},
+        disproved=(by_reason.false | by_reason.urgent) & may_go,
     )
 
 

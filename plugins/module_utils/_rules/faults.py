@@ -133,7 +133,7 @@ FAULTS = {
     "link-down": FaultKind(
         "A link is down",
         links.dead_links,
-        can_tell=links.shows_its_link,
+        can_tell=links.shows_a_dead_link_mended,
         is_unread=links.has_unread_link,
         subject="links",
         spoils=LINKS,

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import NamedTuple
 
-from .._history.learning import as_labelled, last_neighbours, with_hardware
+from .._history.learning import as_labelled, last_neighbours, with_hardware, with_recognised_cards
 from .._history.orders import accepting_hardware, as_pin, with_expectations, with_gates
 from .._history.places import fault_at, place_of
 from .._history.recall import Past, Recalled, faults_on_labels, recall
@@ -46,7 +46,7 @@ from .survey import Recent, Survey, survey_of
 
 REMARKS = {
     Sight.MENDED: " (over now; the agent waits a minute before it says ok)",
-    Sight.HIDDEN: f" (not seen mended, as what showed it cannot be read). {WAY_OUT}",
+    Sight.HIDDEN: f" (not seen mended, as what showed it is switched off or cannot be read). {WAY_OUT}",
 }
 OTHER_BOOT = "The Node shows another boot than the host's"
 TOO_OLD_TO_ACCEPT = "The hardware is not accepted, as the reading is not the newest. Run again"
@@ -89,12 +89,14 @@ def judge(facts: Facts, policy: Policy, past: Past, writer: Writer, now: float) 
         # It would accept whatever has gone wrong since.
         writer = writer._replace(accepts_hardware=False)
         error = TOO_OLD_TO_ACCEPT
-    history = _with_orders(recalled.history, policy, writer)
+    history = _with_orders(recalled.history, facts, policy, writer)
+    facts = with_recognised_cards(facts, history)
 
     fabric = fabric_of(facts, history.expectations.fabric if history.expectations else None, history)
     survey = survey_of(facts, fabric, history, writer.recent)._replace(suspect=past.suspect)
     # The mark comes with the Node, so it is never older than the history.
-    found = [fault for fault in find_faults(survey) if fault.source in recalled.fresh or fault.kind == SUSPECT]
+    seen = find_faults(survey)
+    found = [fault for fault in seen if fault.source in recalled.fresh or fault.kind == SUSPECT]
     ignored = [fault for fault in found if is_ignored(fault.kind, survey)]
     standing = _standing_faults([fault for fault in found if fault not in ignored], recalled, survey, past, writer, now)
 
@@ -117,17 +119,18 @@ def judge(facts: Facts, policy: Policy, past: Past, writer: Writer, now: float) 
     assessment = _assessment(host, labelling, survey, history, ignored, recalled.is_whole)
     if recalled.is_of_other_boot:
         assessment["unknown"][FABRIC.key] = f"{OTHER_BOOT}. Is its kubelet running?"
+        error = error or _explain_unwritten([fault for fault in seen if not is_ignored(fault.kind, survey)], faults)
     return Judgement(desired, assessment, host, recalled.history, history, error)
 
 
-def _with_orders(earlier: History | None, policy: Policy, writer: Writer) -> History:
+def _with_orders(earlier: History | None, facts: Facts, policy: Policy, writer: Writer) -> History:
     """The agent gives no orders. It goes by its settings only where there is no history."""
     if writer.is_agent and earlier:
         return earlier
     history = earlier or NO_HISTORY
     stated = stated_in(policy, writer.owner)
     if writer.accepts_hardware:
-        history = accepting_hardware(history)
+        history = accepting_hardware(history, facts)
     if writer.expectations == "stated":
         history = with_expectations(history, stated, writer.owner)
     elif writer.expectations == "pinned":
@@ -238,6 +241,13 @@ def _as_reported(fault: StandingFault, history: History, remark: str = "") -> Fa
     detail = fault.detail.removesuffix(f". {WAY_OUT}") if remark else fault.detail
     place = place_of(history.cards, fault.device, fault.part)
     return fault_at(shown_as(fault.kind), fault.device, detail + remark, place)
+
+
+def _explain_unwritten(seen: list[StandingFault], written: list[StandingFault]) -> str | None:
+    """A reading of another boot may be the older one, so its faults stay off the Node. They must not pass unseen."""
+    keys = set(map(key_of, written))
+    kinds = " and ".join(dict.fromkeys(shown_as(fault.kind) for fault in seen if key_of(fault) not in keys))
+    return f"{OTHER_BOOT}, so {kinds} cannot be written. Run again when its kubelet has started" if kinds else None
 
 
 def _explain(problem: str | None) -> str | None:

@@ -61,7 +61,9 @@ class Survey(NamedTuple):
     expected_count: int | None
     expected_links: int | None
     ignored_faults: Collection[str]
+    # As in Recent.
     flapping: Mapping[str, float] | None
+    moving: Collection[tuple[str, int]]
     # As in State.
     suspect: str | None = None
 
@@ -92,6 +94,7 @@ def survey_of(facts: Facts, fabric: Fabric, history: History, recent: Recent) ->
         expected.links if expected else None,
         expected.ignored_faults if expected else (),
         recent.flapping,
+        recent.moving,
     )
 
 

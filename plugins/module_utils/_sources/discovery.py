@@ -176,6 +176,7 @@ def read_facts(bus: Bus, replies: Replies) -> Facts:
     return {
         "cards": cards,
         "unresponsive_cards": [card for card in found if card["silence"]],
+        "unidentified_cards": [_card(bus, board, replies, slots) for board in unidentified],
         "unidentified_count": len(unidentified),
         "other_rdma_nics": [_card(bus, board, replies, slots) for board in bus.other_rdma_nics],
         "plain_nics": [sysfs.read_card(bus.root, board, slots) for board in bus.plain_nics],

@@ -7,6 +7,9 @@ from ..._model.facts import Gpu
 from ..survey import Survey
 from .sightings import Sighting
 
+# nouveau takes an NVIDIA GPU whose own driver has failed to build.
+NO_DRIVER: dict[str | None, str] = {"": "", "nouveau": ": it is bound to nouveau, on which no job can run"}
+
 
 def unresponsive_gpus(survey: Survey) -> list[Sighting]:
     return [_on_gpu(gpu, ": it has fallen off the PCI bus") for gpu in survey.own_gpus if gpu["reads_all_ones"]]
@@ -26,7 +29,7 @@ def has_unlisted_gpus(survey: Survey) -> bool:
 
 
 def gpus_without_driver(survey: Survey) -> list[Sighting]:
-    return [_on_gpu(gpu) for gpu in survey.own_gpus if gpu["driver_name"] == ""]
+    return [_on_gpu(gpu, NO_DRIVER[name]) for gpu in survey.own_gpus if (name := gpu["driver_name"]) in NO_DRIVER]
 
 
 def has_unread_driver(survey: Survey) -> bool:

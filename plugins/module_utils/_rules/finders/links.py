@@ -66,6 +66,18 @@ def shows_its_link(survey: Survey, card: Card, part: str | None) -> bool:
     return all(port["link_up"] is not None for port in ports)
 
 
+def shows_a_dead_link_mended(survey: Survey, card: Card, part: str | None) -> bool:
+    """A port that is in a pod or switched off counts as up, but that shows nothing of its cable."""
+    is_hidden = any(not link.port["link_up"] for link in _with_pods(survey, card, part))
+    return not is_hidden and shows_its_link(survey, card, part)
+
+
+def _with_pods(survey: Survey, card: Card, part: str | None) -> list[Link]:
+    """That port, if a pod has it or has given it back."""
+    links = [link for link in survey.links if link.card is card and str(link.number) == part]
+    return [link for link in links if link.is_away and not link.port["lent_to_guest"]]
+
+
 def _ports(card: Card, part: str | None) -> list[Port]:
     """All, if it is not known which."""
     ports = card["ports"] or []
@@ -85,12 +97,20 @@ def slow_links(survey: Survey) -> list[Sighting]:
     found = []
     for link in _live(survey):
         running = speed_in_mbps(link.port["running_speed"])
-        configured = speed_in_mbps(link.port["configured_speed"] or link.known.configured_speed)
-        due = configured or link.known.best_mbps
+        due = _due_mbps(link)
         if running and running < due:
-            what = f"runs at {running / 1000:g}G, but {'is set to' if configured else 'has run at'} {due / 1000:g}G"
+            verb = "is set to" if _configured_mbps(link) else "has run at"
+            what = f"runs at {running / 1000:g}G, but {verb} {due / 1000:g}G"
             found.append(on_link(link, what).with_way_out(not link.port["configured_speed"]))
     return found
+
+
+def _configured_mbps(link: Link) -> int | None:
+    return speed_in_mbps(link.port["configured_speed"] or link.known.configured_speed)
+
+
+def _due_mbps(link: Link) -> int:
+    return _configured_mbps(link) or link.known.best_mbps
 
 
 def has_unread_speed(survey: Survey) -> bool:
@@ -102,6 +122,9 @@ def has_unread_speed(survey: Survey) -> bool:
 
 
 def shows_its_speed(survey: Survey, card: Card, part: str | None) -> bool:
+    for link in _with_pods(survey, card, part):
+        if (speed_in_mbps(link.port["running_speed"]) or 0) < _due_mbps(link):
+            return False
     return all(port["running_speed"] or not _is_needed(survey, card, port) for port in _ports(card, part))
 
 

@@ -1,0 +1,123 @@
+"""Ways in which a broken host could pass for mended, or a mended one stay out."""
+
+import pytest
+
+from plugins.module_utils._history.recall import Past
+from plugins.module_utils._publish.batch import Case
+from plugins.module_utils._publish.nfd_file import FileStore, format_nfd_file, parse_nfd_files
+from plugins.module_utils._publish.plan import State
+from plugins.module_utils._rules.desired import given_labels, plain_request
+from plugins.module_utils._rules.judge import Writer, judge
+from plugins.module_utils._rules.survey import Recent
+from plugins.module_utils._sources.installed import read_nfd_files
+from tests.lab.expected import requirement
+from tests.lab.hosts import Card, Gpu, Host, cards
+from tests.lab.outcomes import NOTHING_INSTALLED, POLICY, brief, policy
+from tests.lab.rdma_nics import Nic
+
+HEALTH, FIT = "fabric.nicfleet/health", "class.nicfleet/fit"
+CLASSES = {"fit": [requirement("fabric.health", "In", "ok")]}
+IN_POD, OFF = {"held_by_pod": True}, {"switched_off": True}
+NICCTL_FAILS = {"card": "exit 1"}
+
+
+def server(make, first, uptime=10000, **all_cards):
+    some = [make(**{**all_cards, **first}), make(**all_cards)]
+    return Host("h", **{"nics" if make is Nic else "cards": some}, gpus=2, uptime=uptime)
+
+
+def case_of(facts, state, owner="default", classes=CLASSES, **fields):
+    request = {**plain_request(owner, given_labels({})), "brief": brief(facts, policy(classes), **fields)}
+    case = Case.of(request, state, 0)
+    case.allow_all()
+    return case
+
+
+@pytest.mark.parametrize("make", [Card, Nic])
+@pytest.mark.parametrize("hiding", [OFF, {**IN_POD, "exclusive": True}], ids=["given back", "taken whole"])
+@pytest.mark.parametrize(("broken", "kind"), [({"link_up": False}, "link-down"), ({"running": "100G"}, "link-slow")])
+def test_a_pod_mends_no_cable(diary, make, hiding, broken, kind):
+    diary.run(server(make, IN_POD))
+    diary.run(server(make, {}))
+    assert diary.run(server(make, broken)) == kind
+    assert diary.run(server(make, {**broken, **hiding})) == kind
+    assert diary.run(server(make, {})) == "ok"
+    assert diary.run(server(make, hiding)) == "ok"
+
+
+@pytest.mark.parametrize(("seconds", "health"), [(1, "ok"), (20, "link-down")])
+def test_a_port_that_the_agent_catches_leaving_its_pod_has_no_dead_cable(diary, seconds, health):
+    diary.run(server(Nic, IN_POD))
+    assert diary.run(server(Nic, {**IN_POD, "link_up": False})) == "link-down"
+    back = diary.facts_of(server(Nic, OFF, uptime=10000 + seconds))
+    agent = Writer(is_agent=True, recent=Recent(moving=[(back["other_rdma_nics"][0]["pci_address"], 0)]))
+    assert judge(back, POLICY, Past(diary.state.history), agent, diary.now).assessment["health"] == health
+
+
+def test_accepting_a_host_whose_ports_pods_gave_back_makes_it_ok(diary):
+    diary.run(server(Card, {"link_up": False}, **IN_POD))
+    assert diary.run(server(Card, {}, **OFF)) == "link-down"
+    assert diary.run(server(Card, {}, **OFF), accept=True) == "ok"
+    diary.run(server(Card, {}), accept=True)
+    assert diary.run(server(Card, OFF)) == "port-disabled"
+
+
+@pytest.mark.parametrize(
+    ("odd", "health"),
+    [
+        ({}, "ok"),
+        ({"link_up": False}, "link-down"),
+        ({"all_ones": True}, "card-unresponsive"),
+        ({"driver": ""}, "no-driver"),
+    ],
+)
+def test_cards_that_only_nicctl_has_identified_are_still_judged_while_it_fails(diary, odd, health):
+    diary.run(Host("h", cards(2, subsystem="5f01")), classes=CLASSES)
+    before = diary.state.labels
+    broken = Host("h", [Card(subsystem="5f01", **odd), Card(subsystem="5f01")], nicctl=NICCTL_FAILS)
+    assert diary.run(broken, classes=CLASSES) == health
+    assert (FIT in diary.state.labels, diary.state.labels == before) == (not odd, not odd)
+
+
+def test_nouveau_is_no_driver_for_a_job(diary):
+    diary.run(Host("h", gpus=[Gpu(driver="nouveau")], gpu_id="10de:2330"))
+    assert diary.state.labels["gpu.nicfleet/health"] == "no-driver"
+
+
+@pytest.mark.parametrize(("count", "error"), [(2, None), (1, "too-few-cards cannot be written")])
+def test_a_fault_that_must_wait_for_the_kubelet_fails_its_host(diary, count, error):
+    before = diary.facts_of(Host("h", cards(2)))
+    diary.state = diary.state._replace(boot_id=before["identity"]["boot_id"].replace("-", ""))
+    diary.run(before)
+    after = diary.facts_of(Host("h", cards(count), uptime=60))
+    diary.run({**after, "identity": {**after["identity"], "boot_id": "next"}})
+    assert error in diary.result["error"] if error else diary.result["error"] is None
+
+
+def test_a_flapping_that_only_its_label_tells_of_gets_its_ten_minutes(diary):
+    diary.state = diary.state._replace(labels={HEALTH: "link-flapping"})
+    healths = [diary.run(Host("h", cards(2), uptime=uptime)) for uptime in (1000, 1590, 1610)]
+    assert healths == ["link-flapping", "link-flapping", "ok"]
+
+
+def test_the_history_follows_from_the_nfd_file_to_the_node(diary):
+    diary.run(Host("h", cards(2)))
+    installed = {**NOTHING_INSTALLED, "nfd_files": {"default": format_nfd_file(diary.state, "default")}}
+    case = case_of(diary.facts_of(Host("h", cards(1))), State({}, {}, of_node=True), installed=installed)
+    assert case.plan.changes[HEALTH]["after"] == "too-few-cards"
+    assert "too-few-cards" in case.plan.history
+
+
+def test_with_nfd_no_owners_file_goes_on_saying_ok(diary, tmp_path):
+    def run(owner, host, **fields):
+        store = FileStore(str(tmp_path / "root"), owner, None)
+        store.write(case_of(diary.facts_of(host), store.read(), owner, output="nfd", **fields).plan)
+        labels = parse_nfd_files(read_nfd_files(str(tmp_path / "root")), "team").labels
+        return labels[HEALTH], FIT in labels
+
+    run("team", Host("h", cards(2)))
+    run("default", Host("h", cards(2)))
+    # That one owner drops the class is no reason for the other to lose it.
+    assert run("default", Host("h", cards(2)), classes={}) == ("ok", True)
+    run("default", Host("h", cards(2)))
+    assert run("default", Host("h", [Card(link_up=False), Card()])) == ("link-down", False)
