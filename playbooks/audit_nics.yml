@@ -3,7 +3,7 @@
   ansible.builtin.import_playbook: kubespray_groups.yml
 
 # It takes the role's tasks directly, because a role costs Ansible several more steps for each host.
-- name: Audit the AMD AI NICs and their labels
+- name: Audit the NICs, the GPUs and their labels
   hosts: "{{ query('nicfleet.ainic.node_groups') }}"
   gather_facts: false
   strategy: linear

@@ -4,7 +4,7 @@
 
 # It takes the role's tasks directly, because a role costs Ansible several more steps for each host.
 # What only some hosts need is a play of its own, as skipping a host costs almost as much as reading it.
-- name: Label Kubernetes Nodes from their AMD AI NICs
+- name: Label Kubernetes Nodes from their NICs and GPUs
   hosts: "{{ query('nicfleet.ainic.node_groups') }}"
   gather_facts: false
   strategy: linear

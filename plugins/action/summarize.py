@@ -73,11 +73,13 @@ class ActionModule(HiddenStep):
         }
 
     def hosts_to_fail(self, errors: dict[str, str]) -> list[str]:
-        """With one that passes, because Ansible ends a playbook when all the hosts of a play have failed."""
-        hosts = self.variables["ansible_play_batch"]
-        failing = [host for host in hosts if host in errors]
-        passing = [host for host in hosts if host not in errors]
-        return failing + passing[:1] if failing else []
+        """With one that does not, because Ansible ends a playbook when all the hosts of a play have failed."""
+        failing = [host for host in self.variables["ansible_play_batch"] if host in errors]
+        others = [host for host in self.variables["ansible_play_hosts_all"] if host not in errors]
+        if not failing:
+            return []
+        # That setting stops only the hosts that are in the play.
+        return failing + (others if self.task.any_errors_fatal else others[:1])
 
     def missed_by_earlier_batches(self, report: Report, outcomes: dict[str, Outcome]) -> list[str]:
         """Some findings show only beside later hosts. The last batch fails for them, or the play would pass."""

@@ -192,7 +192,8 @@ class CallbackModule(default.CallbackModule):
         self.progress.clear()
         if self.has_shown_a_task or len(self.summaries) != 1:
             super().v2_playbook_on_stats(stats)
-        self.shown_count = max(0, min(self.shown_count, len(self.summaries) - 1))
+            # The last one comes again, below the recap.
+            self.shown_count = max(0, min(self.shown_count, len(self.summaries) - 1))
         self.show_new_summaries()
         # Or a run in batches could end on "0 failed".
         self.show([line for summary in self.summaries[:-1] for line in summary if line.startswith("FAILED")])

@@ -45,6 +45,10 @@ from ..plugin_utils._settings import plain
 
 ONLY_LISTING = ("syntax", "listhosts", "listtasks", "listtags")
 NO_HOST = "!all"
+NO_NODES = (
+    "No host of this run is in a group of Nodes. Check -i, --limit and the groups' names. "
+    "ansible-core 2.18 skips .ini files in a folder, so name such a file itself after -i"
+)
 
 
 def as_pattern(host: str) -> str:
@@ -61,7 +65,7 @@ class LookupModule(LookupBase):
             return cluster_groups(groups)
         # Ansible sets hostvars when the first play with a host starts. A run with no such play would succeed.
         if not groups["all"] or "hostvars" not in variables:
-            raise AnsibleError("No host of this run is in a group of Nodes. Check -i, --limit and the groups' names")
+            raise AnsibleError(NO_NODES)
         keep_in_groups(variables, lambda current: kubespray_groups(current, current["all"]))
         try:
             load_variables_beside_playbook(variables)

@@ -92,10 +92,12 @@ def test_the_example_inventory_works_with_the_labs_hosts_in_place_of_its_own(fle
     shutil.copytree(example / "group_vars", controller.inventory / "group_vars")
     shutil.copy(example / "ansible.cfg", controller.folder)
     # Without the example's addresses.
-    lines = [line.partition(" ansible_host=")[0] for line in (example / "hosts.ini").read_text().splitlines()]
-    controller.write("inventory/hosts.ini", "\n".join(lines))
+    lines = [line.partition(" ansible_host=")[0] for line in (example / "hosts").read_text().splitlines()]
+    controller.write("inventory/hosts", "\n".join(lines))
     roots = {"ainic_root": f"{controller.folder}/hosts/{{{{ inventory_hostname }}}}"}
-    controller.run("-e", f"@{controller.write('roots.yml', roots)}", env={"KUBECONFIG": cluster.kubeconfig})
+    # By its folder, as in the manual.
+    options = {"inventory": "inventory", "env": {"KUBECONFIG": cluster.kubeconfig}}
+    controller.run("-e", f"@{controller.write('roots.yml', roots)}", **options)
     assert cluster.labels("gpu1") == {
         **pollara_labels(8),
         **gpu_labels(8),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.lab.controller import AUDIT, LABEL
+from tests.lab.controller import AUDIT, LABEL, WITH_CALLBACK, play
 from tests.lab.hosts import Host, cards
 
 MISTAKE = {"node_labels": {"version": 1.5}}
@@ -28,6 +28,33 @@ def test_names_that_are_no_patterns_still_change_and_fail(controller, cluster):
     controller.write("inventory/hosts.yml", {"all": {"hosts": hosts, "vars": variables}})
     expected = {**dict.fromkeys(hosts, "failed"), "f,g": "changed", "dd": "clean"}
     assert controller.run(fails=True).recap == expected
+
+
+def test_any_errors_fatal_stops_every_host(fleet, controller):
+    fleet(Host("a"), Host("b", variables={"ansible_port": 1}), Host("c"))
+    playbook = [{"import_playbook": LABEL}, *play(tasks=[{"debug": {"msg": "goes on"}}])]
+    assert "goes on" not in controller.run(playbook=playbook, env={"ANSIBLE_ANY_ERRORS_FATAL": 1}, fails=True).output
+
+
+def test_a_host_that_failed_earlier_does_not_end_the_playbook(fleet, controller):
+    fleet(Host("early"), Host("late", [], MISTAKE))
+    before = play(tasks=[{"fail": {}, "when": "inventory_hostname == 'early'"}])
+    after = play(hosts="localhost", tasks=[{"debug": {"msg": "goes on"}}])
+    assert "goes on" in controller.run(playbook=[*before, {"import_playbook": AUDIT}, *after], fails=True).output
+
+
+def test_an_import_can_be_skipped_but_not_pass_half_done(fleet, controller, cluster):
+    fleet(Host("a", cards(1)), Host("b", cards(1)))
+    skipped = controller.run(playbook=[{"import_playbook": name, "when": False} for name in (LABEL, AUDIT)])
+    assert skipped.recap == {"a": "clean", "b": "clean"}
+    half = controller.run(playbook=[{"import_playbook": AUDIT, "when": "inventory_hostname == 'b'"}], fails=True)
+    assert half.recap == {"a": "clean", "b": "failed"}
+
+
+def test_the_callback_shows_the_summary_once_if_a_later_play_has_nothing_to_do(fleet, controller):
+    fleet(Host("a"))
+    playbook = [{"import_playbook": LABEL}, *play(tasks=[{"debug": {}}])]
+    assert controller.run("--tags", "ainic", playbook=playbook, env=WITH_CALLBACK).output.count("Nodes:") == 1
 
 
 @pytest.mark.parametrize(

@@ -3,4 +3,4 @@
 - name: Fail the hosts that need attention
   nicfleet.ainic.fail_host:
   when: ainic_outcomes.failures | nicfleet.ainic.has_line(inventory_hostname)
-  run_once: "{{ ainic_outcomes.skip_failure }}" # noqa: run-once[task]
+  run_once: "{{ ainic_outcomes.skip_failure | default(false) }}" # noqa: run-once[task]

@@ -15,7 +15,7 @@
          | combine(ainic_host.spellings) }}
     ainic_own_node_labels: "{{ ainic_host.own_node_labels }}"
   when: ainic_outcomes.for_kubespray | nicfleet.ainic.has_line(inventory_hostname)
-  run_once: "{{ ainic_outcomes.skip_kubespray }}" # noqa: run-once[task]
+  run_once: "{{ ainic_outcomes.skip_kubespray | default(false) }}" # noqa: run-once[task]
 
 - name: Finish the batch
   delegate_to: localhost
