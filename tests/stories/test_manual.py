@@ -10,6 +10,7 @@ from plugins.module_utils._rules.catalog import CATALOG
 from plugins.module_utils._rules.entries import key_pattern
 from tests.lab.controller import AUDIT
 from tests.lab.demo import demo_fleet
+from tests.lab.expected import requirement
 from tests.lab.fleets import railed
 from tests.lab.hosts import Card, Gpu, Host
 from tests.lab.manual import PAGES, blocks, unreal_lines
@@ -56,17 +57,13 @@ def test_the_roll_out_leaves_a_node_cordoned_whose_gpu_stays_broken(fleet, contr
 
 
 def test_the_outputs_are_those_of_the_demos_fleet(fleet, controller, cluster):
-    hosts = fleet(*demo_fleet())
+    fleet(*demo_fleet())
     write_examples(controller, "first-run")
     outputs = [controller.run("--check", "--diff").output, controller.run().output]
     outputs.append(controller.run(playbook=AUDIT, fails=True).output)
     pages = [page.stem for page in PAGES if page.stem != "operating"]
     sessions = [line for block in blocks("console", *pages) for line in block.splitlines()]
     outputs += [cluster.kubectl(*shlex.split(line)[2:]) for line in sessions if line.startswith("$ kubectl")]
-
-    hosts[0].cards[0].link_up = False
-    hosts[0].build()
-    outputs.append(controller.run("--limit", "gpu-a1").output)
 
     outputs.append(controller.finish(start_roll_out(controller, cluster, "gpu-a3", "gpu-a4")).output)
     assert "unschedulable" not in cluster.call("GET", "/api/v1/nodes/gpu-a3")["spec"]
@@ -97,7 +94,8 @@ def test_a_groups_classes_replace_the_clusters_wherever_the_group_stands(fleet, 
     write_examples(controller, "first-run")
     controller.run()
     assert "class.nicfleet/training" in cluster.labels("gpu1")
-    controller.write("inventory/group_vars/gpu.yml", files("inventory", "health")[0])
+    own = {"training": [requirement("fabric.links-up", "Gte", 8)]}
+    controller.write("inventory/group_vars/gpu.yml", {"ainic_classes": own})
     controller.run("-i", controller.write("inventory/groups.ini", f"[gpu]\ngpu1\n{place}"))
     assert "class.nicfleet/training" not in cluster.labels("gpu1")
 
@@ -112,6 +110,14 @@ def test_every_example_of_a_playbook_works(fleet, controller, cluster, playbook)
     path = f"{controller.folder}/kubespray:{controller.env['ANSIBLE_COLLECTIONS_PATH']}"
     controller.run(playbook=controller.write("site.yml", playbook), env={"ANSIBLE_COLLECTIONS_PATH": path})
     assert cluster.labels("node1") == {"rack": "r1"}
+
+
+def test_every_example_of_a_class_asks_for_both_kinds_of_health():
+    """One that a reader copies replaces the class that they had."""
+    examples = [yaml.safe_load(text).get("ainic_classes", {}) for text in files("inventory")]
+    keys = [{rule["key"] for rule in rules} for classes in examples for rules in classes.values()]
+    assert keys
+    assert all({"fabric.health", "gpu.health"} <= own for own in keys)
 
 
 def test_the_other_examples_name_only_labels_that_exist(cluster):

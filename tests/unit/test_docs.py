@@ -2,6 +2,7 @@ import re
 
 import yaml
 
+from plugins.module_utils._rules.faults import FAULTS, shown_as
 from plugins.plugin_utils._settings import OPTIONS
 from tests.lab.processes import CHECKOUT
 from tools.doc_tables import rendered_pages
@@ -16,6 +17,11 @@ def test_the_tables_are_those_of_the_catalog_and_the_argument_spec():
         assert path.read_text() == text, "Run `make docs`"
 
 
+def test_the_faults_are_listed_in_the_order_of_their_rank():
+    section = (CHECKOUT / "docs/health.md").read_text().partition("## What is no fault")[0]
+    assert re.findall(r"^\| `([a-z-]+)` \|", section, re.MULTILINE) == list(map(shown_as, FAULTS))
+
+
 def test_the_docs_name_only_variables_and_files_that_exist():
     for page in PAGES:
         text = page.read_text()
@@ -24,7 +30,7 @@ def test_the_docs_name_only_variables_and_files_that_exist():
             "ainic_facts",
             "ainic_summary",
             "ainic_result",
-            *(["ainic_nfd_timer"] if page.name in ("CHANGELOG.md", "troubleshooting.md") else []),
+            *(["ainic_nfd_timer"] if page.name == "CHANGELOG.md" else []),
         }, page
         for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", text):
             target = page.parent / (name or page.name)

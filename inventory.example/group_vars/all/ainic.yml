@@ -1,5 +1,5 @@
 ---
-# Here, any group's own ainic_classes replaces these. In k8s_cluster, that would depend on the group's name and place.
+# A group's own ainic_classes replaces these whole.
 ainic_classes:
   training:
     - {key: fabric.health, operator: In, values: [ok]}
