@@ -3,6 +3,8 @@ PYTHON ?= python3
 CONTROLLER ?= newest
 BIN = .lab/$(CONTROLLER)/bin
 NEWEST = .lab/newest/bin
+# The tests differ much in length, so a worker that is done takes some from the others.
+WORKERS = -n 3 --dist worksteal
 PYTHON_VERSION ?= 3.15
 PLATFORM ?= manylinux_2_28_x86_64
 
@@ -10,13 +12,13 @@ PLATFORM ?= manylinux_2_28_x86_64
 .SECONDARY:
 
 test: lint .lab/servers/.ready .lab/browser/.ready .lab/$(CONTROLLER)/.ready
-	$(BIN)/python -m pytest -n 3 -m "not matrix and not root" tests/integration tests/browser tests/unit $(ARGS)
+	$(BIN)/python -m pytest $(WORKERS) -m "not matrix and not root" tests/integration tests/browser tests/unit $(ARGS)
 
 test-stories: .lab/servers/.ready .lab/$(CONTROLLER)/.ready
-	$(BIN)/python -m pytest -n 3 -m "not root" tests/stories $(ARGS)
+	$(BIN)/python -m pytest $(WORKERS) -m "not root" tests/stories $(ARGS)
 
 test-matrix: sanity .lab/servers/.ready .lab/oldest/.ready
-	.lab/oldest/bin/python -m pytest -n 3 -m "not root" tests/integration tests/stories/test_manual.py tests/unit
+	.lab/oldest/bin/python -m pytest $(WORKERS) -m "not root" tests/integration tests/stories/test_manual.py tests/unit
 
 test-root: .lab/servers/.ready .lab/newest/.ready .lab/oldest/.ready .lab/debian/.ready
 	$(NEWEST)/python -m pytest -m root
