@@ -26,8 +26,9 @@ def server(make, first, uptime=10000, **all_cards):
     return Host("h", **{"nics" if make is Nic else "cards": some}, gpus=2, uptime=uptime)
 
 
-def case_of(facts, state, owner="default", classes=CLASSES, **fields):
-    request = {**plain_request(owner, given_labels({})), "brief": brief(facts, policy(classes), **fields)}
+def case_of(facts, state, owner="default", has_class=True, **fields):
+    rules = policy(CLASSES if has_class else {})
+    request = {**plain_request(owner, given_labels({})), "brief": brief(facts, rules, **fields)}
     case = Case.of(request, state, 0)
     case.allow_all()
     return case
@@ -118,6 +119,6 @@ def test_with_nfd_no_owners_file_goes_on_saying_ok(diary, tmp_path):
     run("team", Host("h", cards(2)))
     run("default", Host("h", cards(2)))
     # That one owner drops the class is no reason for the other to lose it.
-    assert run("default", Host("h", cards(2)), classes={}) == ("ok", True)
+    assert run("default", Host("h", cards(2)), has_class=False) == ("ok", True)
     run("default", Host("h", cards(2)))
     assert run("default", Host("h", [Card(link_up=False), Card()])) == ("link-down", False)
