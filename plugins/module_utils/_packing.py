@@ -18,7 +18,7 @@ def pack(record: Mapping[str, object]) -> str:
 
 
 def unpack(packed: str, to_keep: bool = False) -> Any:
-    """Records that are to be kept share their equal texts, which halves the memory of a fleet's report."""
+    """Records that are to be kept share their equal texts, which saves memory in a fleet's report."""
     return json.loads(zlib.decompress(base64.b64decode(packed)), object_hook=_sharing_texts if to_keep else None)
 
 
