@@ -34,11 +34,15 @@ from ..plugin_utils._records import Evidence, Failed, HostReport, HostWork, Read
 from ..plugin_utils._report.findings import HOST_KINDS, parse_expected_firmware
 from ..plugin_utils._settings import Settings, Variables
 from ..plugin_utils._typos import meaningless_variables
+from ..plugin_utils._warm_up import warm_up
 
 NO_IDENTITY: Identity = {"names": [], "system_uuid": None, "machine_id": None, "boot_id": None}
 CANNOT_REMOVE = "Kubespray cannot remove labels. Use ainic_output: kubernetes for ainic_state: absent"
 # Where each output keeps the labels and the history.
 PLACES: dict[str, Output | None] = {"kubernetes": "node", "nfd": "nfd", "kubespray": None}
+
+# Ansible imports this file in its main process.
+warm_up()
 
 
 class ActionModule(Step):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import os
 import traceback
@@ -199,6 +200,15 @@ def batch_size(play: Any) -> int:
 def task_and_values(result: Any) -> tuple[Any, Untyped]:
     """Of the result that a callback gets. ansible-core 2.18 has no public names for them."""
     return (result.task, result.result) if hasattr(result, "task") else (result._task, result._result)
+
+
+def load_fields_of_results() -> None:
+    """Fill a cache that saves each worker a tenth of its time. It changes no result, so a release may lack it."""
+    with contextlib.suppress(Exception):
+        from ansible._internal._task import UnifiedTaskResult
+
+        for is_modules in (True, False):
+            UnifiedTaskResult.get_result_key_to_resolved_field_mapping(source_is_module=is_modules)
 
 
 def _cause(text: object) -> str:
