@@ -46,6 +46,15 @@ def test_a_pod_mends_no_cable(diary, make, hiding, broken, kind):
     assert diary.run(server(make, hiding)) == "ok"
 
 
+@pytest.mark.parametrize("exclusive", [False, True])
+def test_a_pod_mends_no_link_that_only_nicctl_shows_down(diary, exclusive):
+    in_pod = {**IN_POD, "exclusive": exclusive}
+    assert diary.run(server(Card, {"nicctl_up": False})) == "link-down"
+    assert diary.run(server(Card, {"nicctl_up": False, **in_pod})) == "link-down"
+    assert diary.run(server(Card, {})) == "ok"
+    assert diary.run(server(Card, {"nicctl_up": False, **in_pod})) == "ok"
+
+
 @pytest.mark.parametrize(("seconds", "health"), [(1, "ok"), (20, "link-down")])
 def test_a_port_that_the_agent_catches_leaving_its_pod_has_no_dead_cable(diary, seconds, health):
     diary.run(server(Nic, IN_POD))
