@@ -37,11 +37,11 @@ def brief(facts, rules, **fields):
     return pack({"facts": facts, "policy": rules, **usual, "agent_stays": False, "for_audit": False, **fields})
 
 
-def labelled(node, changes, classes=None):
+def labelled(node, changes, classes=None, state="present"):
     changes = {key: {"before": before, "after": after} for key, (before, after) in changes.items()}
     result = {"node": node, "changed": bool(changes), "changes": changes, "notes": [], "error": None}
     result["is_first"] = False
-    report = {**READ, "assessment": {**NOTHING_FOUND, "classes": classes or {}}}
+    report = {**READ, "request": {"state": state}, "assessment": {**NOTHING_FOUND, "classes": classes or {}}}
     return {"report": report, "result": result, "cluster": "lab"}
 
 

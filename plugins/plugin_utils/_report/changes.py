@@ -8,10 +8,10 @@ from typing import NamedTuple
 from ...module_utils._publish.taints import as_written, is_taint
 from ...module_utils._rules.classes import CLASS_DOMAIN, class_key
 from ...module_utils._rules.misses import why_missed
-from .._records import Outcome, assessment_of
+from .._records import Outcome, assessment_of, reads_of
 
 MOST_LINES = 20
-MOST_ADDITIONS = 5
+MOST_ROUTINE = 5
 MOST_NAMES = 3
 # A key with more kinds of change than this, such as a rack's name, takes one line for all.
 MOST_VALUES = 3
@@ -24,6 +24,16 @@ class Edit(NamedTuple):
     after: str | None
     # Why a class was left.
     reason: str = ""
+
+
+class Verbs(NamedTuple):
+    add: str
+    remove: str
+    leave: str
+
+
+DONE = Verbs("added", "removed", "left")
+PLANNED = Verbs("would add", "would remove", "would leave")
 
 
 def _edits(outcomes: dict[str, Outcome], verbose: bool) -> dict[Edit, list[str]]:
@@ -60,11 +70,11 @@ def _who(names: list[str], verbose: bool) -> str:
     return f"{len(names)} Nodes ({', '.join(names if verbose else [*names[: MOST_NAMES - 1], '...'])})"
 
 
-def _line(edit: Edit, who: str) -> str:
+def _line(edit: Edit, who: str, verbs: Verbs) -> str:
     if edit.reason:
-        return f"{who} left {edit.key.partition('/')[2]}: {edit.reason}"
+        return f"{who} {verbs.leave} {edit.key.partition('/')[2]}: {edit.reason}"
     if edit.before is None or edit.after is None:
-        verb, value = ("removed", edit.before) if edit.after is None else ("added", edit.after)
+        verb, value = (verbs.remove, edit.before) if edit.after is None else (verbs.add, edit.after)
         return f"{who}: {verb} {_item(edit.key, value)}"
     return f"{who}: {'taint ' if is_taint(edit.key) else ''}{edit.key} {edit.before} -> {edit.after}"
 
@@ -73,16 +83,22 @@ def _item(key: str, value: str | None) -> str:
     return f"taint {as_written(key, value)}" if is_taint(key) else f"{key}={value}"
 
 
-def as_summary(outcomes: dict[str, Outcome], verbose: bool) -> list[str]:
+def _is_plain_label(key: str) -> bool:
+    return not (is_taint(key) or key.startswith(f"{CLASS_DOMAIN}/"))
+
+
+def as_summary(outcomes: dict[str, Outcome], check_mode: bool, verbose: bool) -> list[str]:
+    verbs = PLANNED if check_mode else DONE
     edits = _edits(outcomes, verbose)
-    # A first run adds dozens of labels, which would bury what matters.
-    added = [edit for edit in edits if edit.before is None and not edit.key.startswith(f"{CLASS_DOMAIN}/")]
-    added = [edit for edit in added if not is_taint(edit.key)]
-    folded = set() if verbose or len(added) <= MOST_ADDITIONS else set(added)
-    lines = [_line(edit, _who(names, verbose)) for edit, names in edits.items() if edit not in folded]
+    # A first run adds dozens of labels, and `absent` removes them. They would bury what matters.
+    is_removal = all(report["request"]["state"] == "absent" for report in reads_of(outcomes).values())
+    routine = [edit for edit in edits if _is_plain_label(edit.key) and (is_removal or edit.before is None)]
+    folded = set() if verbose or len(routine) <= MOST_ROUTINE else set(routine)
+    lines = [_line(edit, _who(names, verbose), verbs) for edit, names in edits.items() if edit not in folded]
     if folded:
         who = _who(sorted({name for edit in folded for name in edits[edit]}), verbose)
-        lines.append(f"{who}: added labels, of {len({edit.key for edit in folded})} keys in all, which -v shows")
+        verb = verbs.remove if is_removal else verbs.add
+        lines.append(f"{who}: {verb} labels, of {len({edit.key for edit in folded})} keys in all, which -v shows")
     if verbose or len(lines) <= MOST_LINES:
         return lines
     return [*lines[:MOST_LINES], f"And {len(lines) - MOST_LINES} more changes, which --diff or -v shows"]

@@ -126,7 +126,7 @@ def summarize_labelling(
     return {
         "lines": [
             headline + "".join(f", {count} {name}" for name, count in sorted(counts.items())),
-            *as_summary(outcomes, verbose),
+            *as_summary(outcomes, check_mode, verbose),
             *_grouped("{} kept out of {}", barred, verbose),
             *_by_kind("FAULT", faults, verbose),
             *_by_kind("Note: ignored", ignored, verbose),

@@ -47,6 +47,26 @@ def test_many_different_changes_fit_a_screen_and_the_diff_has_them_all():
     assert as_diff(outcomes, verbose=False)["prepared"].count("\n+") == 10000
 
 
+def test_a_check_tells_of_nothing_as_done():
+    unmet = {"key": "nic.count", "operator": "Gte", "values": ["8"], "found": ["7"], "met": False}
+    changes = {"class.nicfleet/big": ("true", None), "pool": ("a", None), "rack": (None, "r1")}
+    outcomes = {"n1": labelled("n1", changes, {"big": {"member": False, "unmet": [unmet]}})}
+    assert summarize_labelling(outcomes, [], check_mode=True, verbose=False)["lines"][1:] == [
+        "n1 would leave big: nic.count is 7, and it needs at least 8",
+        "n1: would remove pool=a",
+        "n1: would add rack=r1",
+    ]
+
+
+def test_removals_share_a_line_only_where_they_were_asked_for():
+    changes = {"class.nicfleet/big": ("true", None), **{f"key{n}": ("a", None) for n in range(10)}}
+    assert summary_of({"n1": labelled("n1", changes, state="absent")})["lines"][1:] == [
+        "n1: removed class.nicfleet/big=true",
+        "n1: removed labels, of 10 keys in all, which -v shows",
+    ]
+    assert len(summary_of({"n1": labelled("n1", changes)})["lines"][1:]) == len(changes)
+
+
 def test_a_host_finds_its_own_line_whatever_the_others_hold():
     records = {"a": {"text": '\n"b"\t1'}, "ab": 2, 'q"\t': 3, "b": 4}
     assert {host: line_of(as_lines(records), host) for host in [*records, "c"]} == {**records, "c": None}
