@@ -97,28 +97,26 @@ def _sight_of(fault: StandingFault, survey: Survey) -> Sight:
     may_be_unlisted = kind.family.has_unlisted(survey)
     if _source_of(fault) == NICCTL and facts["nicctl_error"] and fault.part is None:
         return Sight.HIDDEN
-    # The agent that counts the drops knows better, as it may forgive them in hindsight.
-    has_time_left = fault.until is not None and facts["read_at"]["sysfs"] < fault.until and survey.flapping is None
-    if fault.device is None or kind.of_host:
-        if has_time_left:
-            return Sight.SEEN
-        return Sight.HIDDEN if may_be_unlisted or kind.is_unread(survey) else Sight.MENDED
-    device = kind.family.device_at(survey, fault.device)
-    if device is None:
+    address = None if kind.of_host else fault.device
+    device = None if address is None else kind.family.device_at(survey, address)
+    if address is not None and device is None:
         return Sight.HIDDEN if may_be_unlisted else Sight.VOID
-    if has_time_left:
+    # The agent that counts the drops knows better, as it may forgive them in hindsight.
+    if fault.until is not None and facts["read_at"]["sysfs"] < fault.until and survey.flapping is None:
         return Sight.SEEN
-    if _was_part_of_a_move(fault, survey):
+    if device is None:
+        return Sight.HIDDEN if may_be_unlisted or kind.is_unread(survey) else Sight.MENDED
+    if kind.comes_with_a_move and _began_with_a_move(fault, survey):
         return Sight.VOID
     source_was_read = fault.source != NICCTL or fault.device in facts["answered_cards"]
     is_read = source_was_read and kind.family.answers(device) and kind.can_tell(survey, device, fault.part)
     return Sight.MENDED if is_read else Sight.HIDDEN
 
 
-def _was_part_of_a_move(fault: StandingFault, survey: Survey) -> bool:
+def _began_with_a_move(fault: StandingFault, survey: Survey) -> bool:
     is_young = survey.facts["read_at"]["sysfs"] - fault.began <= LEAVING_SECONDS
     has_moved = any((address, str(number)) == (fault.device, fault.part) for address, number in survey.moving)
-    return fault.kind == "link-down" and is_young and has_moved
+    return is_young and has_moved
 
 
 def _source_of(fault: StandingFault) -> str:

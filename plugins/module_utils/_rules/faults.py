@@ -86,6 +86,8 @@ class FaultKind(NamedTuple):
     spoils: tuple[str, ...] = ()
     # Whether nicctl may be all that shows it.
     asks_nicctl: bool = False
+    # Whether a port can show it for a moment on its way out of a pod.
+    comes_with_a_move: bool = False
     # A host has it once, and it stands although its device is gone.
     of_host: bool = False
     family: Family = FABRIC
@@ -137,6 +139,7 @@ FAULTS = {
         is_unread=links.has_unread_link,
         subject="links",
         spoils=LINKS,
+        comes_with_a_move=True,
     ),
     "port-disabled": FaultKind(
         "A port is switched off",

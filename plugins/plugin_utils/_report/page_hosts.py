@@ -75,17 +75,17 @@ class Fleet:
 
     def __init__(self, report: Report, hosts: list[AuditedHost]) -> None:
         self._report, self._hosts = report, hosts
-        # The place of each KEY=VALUE that the entries have named so far.
-        self.labels: dict[str, int] = {}
+        self.labels = sorted({label for host in hosts for label in _labels_of(host)})
 
     def entries(self) -> Iterator[HostEntry]:
         findings = by_host(self._report["findings"])
         notes = by_host(self._report["notes"])
         changes = by_host(self._report.get("changes", []))
+        places = {label: place for place, label in enumerate(self.labels)}
         for host, group in zip(self._hosts, _leaf_groups(self._hosts)):
             name = host["name"]
             remarks = Remarks(findings.get(name, []), notes.get(name, []), changes.get(name, []))
-            yield _host_entry(host, group, remarks, self.labels)
+            yield _host_entry(host, group, remarks, places)
 
 
 def shown(value: str | None) -> str:
@@ -107,11 +107,12 @@ def _leaf_groups(hosts: list[AuditedHost]) -> list[str]:
     return [label or max(vote, key=vote.__getitem__, default="") for label, vote in zip(labels, votes)]
 
 
-def _host_entry(host: AuditedHost, group: str, remarks: Remarks, places: dict[str, int]) -> HostEntry:
-    def as_places(labels: Iterable[tuple[str, str]]) -> list[int]:
-        return [places.setdefault(f"{key}={value}", len(places)) for key, value in sorted(labels)]
+def _labels_of(host: AuditedHost) -> set[str]:
+    return {f"{key}={value}" for key, value in (*host["labels"].items(), *host["other_labels"].items())}
 
-    from_inventory = {(key, host["labels"][key]) for key in host["inventory_keys"]}
+
+def _host_entry(host: AuditedHost, group: str, remarks: Remarks, places: dict[str, int]) -> HostEntry:
+    from_inventory = {f"{key}={host['labels'][key]}" for key in host["inventory_keys"]}
     cards = [_card_entry(card, host, remarks.on_card(card["pci_address"])) for card in all_cards(host)]
     ranked = [("finding", one) for one in remarks.findings] + [("note", one) for one in remarks.notes]
     ranked += [("change", one) for one in remarks.changes]
@@ -126,8 +127,8 @@ def _host_entry(host: AuditedHost, group: str, remarks: Remarks, places: dict[st
             for fault in reversed(host["past_faults"])
         ],
         sorted({gpu["model"] for gpu in host["gpus"] or []}),
-        as_places(from_inventory),
-        as_places({*host["labels"].items(), *host["other_labels"].items()} - from_inventory),
+        sorted(places[label] for label in from_inventory),
+        sorted(places[label] for label in _labels_of(host) - from_inventory),
     )
 
 
