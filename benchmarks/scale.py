@@ -123,7 +123,7 @@ def one_size(lab: Any, size: int, rounds: int) -> None:
     timings = interleaved({"floor": floor, **work}, rounds)
     show(timings)
     print(f"  requests in {rounds} runs with nothing to change: {dict(verbs)}")
-    for name in work:
+    for name in timings:
         print(f"    {name}:\n{profile(timings[name][-1])}")
     one = ("--limit", "node7")
     show(interleaved({"ping with --limit": lambda: floor(*one), "--limit": lambda: timed(controller, *one)}))
