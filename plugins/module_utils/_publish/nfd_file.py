@@ -50,8 +50,7 @@ def only_measured(desired: Desired) -> Desired:
 
 def _corrected(other: State, plan: Plan) -> State:
     """Of several files with one key NFD takes the last, so another owner's must not go on saying ok."""
-    values = {key: change["after"] for key, change in plan.changes.items()}
-    labels = {key: values.get(key) or value for key, value in other.labels.items() if key not in plan.disproved}
+    labels = {key: plan.measured.get(key, value) for key, value in other.labels.items() if key not in plan.disproved}
     return other._replace(labels=labels)
 
 

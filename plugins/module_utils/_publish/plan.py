@@ -80,8 +80,9 @@ class Plan(NamedTuple):
     assessment: Assessment | None = None
     # Only those that change. An empty text removes one.
     statuses: Mapping[str, str] = {}
-    # The keys that go because they are false, and not merely because this owner no longer asks for them.
+    # For other owners' files: the keys that are false, not merely no longer asked for, and the true values.
     disproved: frozenset[str] = frozenset()
+    measured: Mapping[str, str] = {}
 
     @property
     def writes(self) -> bool:
@@ -164,13 +165,15 @@ def make_plan(state: State, request: Request, may_go: frozenset[str], pin: froze
         frozenset((own.pinned | pin) & staying & own.keys),
     )
     after.update(corrected)
+    ruled_out = frozenset(desired["urgent_keys"]).difference(wanted)
     return Plan(
         {key: {"before": state.labels.get(key), "after": after[key]} for key in sorted(after)},
         {name: record for name, record in records.items() if record != state.record_of(name)},
         notes,
         _next_history(state, request, after, records),
         statuses={owner: ""} if request["state"] == "absent" and state.statuses.get(owner) else {},
-        disproved=(by_reason.false | by_reason.urgent) & may_go,
+        disproved=((by_reason.false | by_reason.urgent) & may_go) | ruled_out,
+        measured={**{key: wanted[key] for key in desired["measured_keys"] if key in wanted}, **corrections},
     )
 
 
