@@ -18,8 +18,8 @@ FLAP_SECONDS = 600
 BOOT_SECONDS = 120
 # A machine may take this long to get its drivers and addresses. What is over by then is not worth remembering.
 UNLOGGED_SECONDS = 15 * 60
-# A port is switched off just before it leaves a pod.
-LEAVING_SECONDS = 5
+# The agent can catch a port while it is being switched off, as it is before it leaves a pod. Its link drops first.
+PASSING_SECONDS = 5
 
 
 class Vigil(NamedTuple):
@@ -65,7 +65,7 @@ def next_faults(
             continue
         if vigil is None:
             standing.append(Standing(fault, Sight.HIDDEN))
-        elif remaining := _unless_over(fault, _sight_of(fault, survey), vigil, uptime):
+        elif remaining := _unless_over(fault, _sight_of(fault, survey, vigil.is_agent), vigil, uptime):
             standing.append(remaining)
     rank = list(FAULTS)
     return sorted(standing, key=lambda one: (rank.index(one.fault.kind), one.fault.device or "", one.fault.part or ""))
@@ -89,7 +89,7 @@ def _tells_more(found: StandingFault, vague: StandingFault) -> bool:
     return found.kind == vague.kind and vague.part is None and vague.device in (None, found.device)
 
 
-def _sight_of(fault: StandingFault, survey: Survey) -> Sight:
+def _sight_of(fault: StandingFault, survey: Survey, is_agent: bool) -> Sight:
     """Take one that the reading does not show."""
     kind, facts = FAULTS[fault.kind], survey.facts
     if fault.kind == SUSPECT:
@@ -105,18 +105,18 @@ def _sight_of(fault: StandingFault, survey: Survey) -> Sight:
     if fault.until is not None and facts["read_at"]["sysfs"] < fault.until and survey.flapping is None:
         return Sight.SEEN
     if device is None:
-        return Sight.HIDDEN if may_be_unlisted or kind.is_unread(survey) else Sight.MENDED
-    if kind.comes_with_a_move and _began_with_a_move(fault, survey):
+        is_hidden = may_be_unlisted or kind.is_unread(survey) or not kind.can_tell_of_host(survey)
+        return Sight.HIDDEN if is_hidden else Sight.MENDED
+    if is_agent and _is_young(fault, survey) and kind.was_passing(survey, device, fault.part):
         return Sight.VOID
     source_was_read = fault.source != NICCTL or fault.device in facts["answered_cards"]
     is_read = source_was_read and kind.family.answers(device) and kind.can_tell(survey, device, fault.part)
     return Sight.MENDED if is_read else Sight.HIDDEN
 
 
-def _began_with_a_move(fault: StandingFault, survey: Survey) -> bool:
-    is_young = survey.facts["read_at"]["sysfs"] - fault.began <= LEAVING_SECONDS
-    has_moved = any((address, str(number)) == (fault.device, fault.part) for address, number in survey.moving)
-    return is_young and has_moved
+def _is_young(fault: StandingFault, survey: Survey) -> bool:
+    """One of an earlier boot began at 0."""
+    return fault.began > 0 and survey.facts["read_at"]["sysfs"] - fault.began <= PASSING_SECONDS
 
 
 def _source_of(fault: StandingFault) -> str:

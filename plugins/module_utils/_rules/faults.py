@@ -78,6 +78,8 @@ class FaultKind(NamedTuple):
     find: Callable[[Survey], Iterable[Sighting]]
     # Whether a reading shows enough of one device to say that this fault is over.
     can_tell: Callable[[Survey, Any, Optional[str]], bool] = lambda _survey, _device, _part: True  # noqa: UP045
+    # The same, where it names no device.
+    can_tell_of_host: Callable[[Survey], bool] = lambda _survey: True
     # Whether a reading shows too little of the host to rule this fault out.
     is_unread: Callable[[Survey], bool] = lambda _survey: False
     # What `is_unread` is about, for a message.
@@ -86,8 +88,8 @@ class FaultKind(NamedTuple):
     spoils: tuple[str, ...] = ()
     # Whether nicctl may be all that shows it.
     asks_nicctl: bool = False
-    # Whether a port can show it for a moment on its way out of a pod.
-    comes_with_a_move: bool = False
+    # Whether what has become of the device explains why it showed this fault a moment ago.
+    was_passing: Callable[[Survey, Any, Optional[str]], bool] = lambda _survey, _device, _part: False  # noqa: UP045
     # A host has it once, and it stands although its device is gone.
     of_host: bool = False
     family: Family = FABRIC
@@ -136,10 +138,11 @@ FAULTS = {
         "A link is down",
         links.dead_links,
         can_tell=links.shows_a_dead_link_mended,
+        can_tell_of_host=links.shows_enough_links,
         is_unread=links.has_unread_link,
         subject="links",
         spoils=LINKS,
-        comes_with_a_move=True,
+        was_passing=links.is_off_or_moving,
     ),
     "port-disabled": FaultKind(
         "A port is switched off",

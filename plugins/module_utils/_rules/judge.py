@@ -89,8 +89,9 @@ def judge(facts: Facts, policy: Policy, past: Past, writer: Writer, now: float) 
         # It would accept whatever has gone wrong since.
         writer = writer._replace(accepts_hardware=False)
         error = TOO_OLD_TO_ACCEPT
+    # Before an order can make the history forget them.
+    facts = with_recognised_cards(facts, recalled.history or NO_HISTORY)
     history = _with_orders(recalled.history, facts, policy, writer)
-    facts = with_recognised_cards(facts, history)
 
     fabric = fabric_of(facts, history.expectations.fabric if history.expectations else None, history)
     survey = survey_of(facts, fabric, history, writer.recent)._replace(suspect=past.suspect)

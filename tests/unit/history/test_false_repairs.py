@@ -9,6 +9,7 @@ from plugins.module_utils._publish.plan import State
 from plugins.module_utils._rules.desired import given_labels, plain_request
 from plugins.module_utils._rules.judge import Writer, judge
 from plugins.module_utils._rules.survey import Recent
+from plugins.module_utils._sources.discovery import ask_devices, read_facts, scan_bus
 from plugins.module_utils._sources.installed import read_nfd_files
 from tests.lab.expected import requirement
 from tests.lab.hosts import Card, Gpu, Host, cards
@@ -55,6 +56,38 @@ def test_a_pod_mends_no_link_that_only_nicctl_shows_down(diary, exclusive):
     assert diary.run(server(Card, {"nicctl_up": False, **in_pod})) == "ok"
 
 
+def test_nor_does_one_that_takes_the_port_just_after_nicctl_has_answered(diary, tmp_path):
+    host = server(Card, {"nicctl_up": False}).build(tmp_path / "host")
+    assert diary.run(host) == "link-down"
+    options = {"root": str(host.root), "nicctl_path": None, "nicctl_timeout": 20, "subsystem_ids": {}}
+    replies = ask_devices(scan_bus(options), options)
+    host.cards[0].held_by_pod = True
+    host.build()
+    assert diary.run(read_facts(scan_bus(options), replies)) == "link-down"
+
+
+@pytest.mark.parametrize("make", [Card, Nic])
+@pytest.mark.parametrize("ignored", [[], ["port-disabled"]])
+def test_switching_a_port_off_mends_no_cable(diary, make, ignored):
+    dead = {"link_up": False}
+    hosts = [server(make, {}), server(make, dead), server(make, {**dead, **OFF})]
+    hosts += [server(make, {**dead, **OFF, "held_by_pod": False}, **IN_POD), server(make, {})]
+    assert [diary.run(host, ignored_faults=ignored) for host in hosts] == ["ok", *["link-down"] * 3, "ok"]
+
+
+def test_a_dead_port_may_be_switched_off_once_fewer_links_are_expected(diary):
+    assert diary.run(server(Card, {"link_up": False})) == "link-down"
+    assert diary.run(server(Card, {"link_up": False, **OFF}), expected_links=1) == "ok"
+
+
+@pytest.mark.parametrize("make", [Card, Nic])
+def test_pods_do_not_make_up_the_expected_links(diary, make):
+    half = {"speeds": ("200G", "200G"), "link_up": (True, False)}
+    states = [half, {**half, **IN_POD, "exclusive": True}, {**half, **OFF}, {**half, "link_up": True}]
+    healths = [diary.run(server(make, {}, **state), expected_links=4) for state in states]
+    assert healths == [*["link-down"] * 3, "ok"]
+
+
 @pytest.mark.parametrize(("seconds", "health"), [(1, "ok"), (20, "link-down")])
 def test_a_port_that_the_agent_catches_leaving_its_pod_has_no_dead_cable(diary, seconds, health):
     diary.run(server(Nic, IN_POD))
@@ -62,6 +95,15 @@ def test_a_port_that_the_agent_catches_leaving_its_pod_has_no_dead_cable(diary, 
     back = diary.facts_of(server(Nic, OFF, uptime=10000 + seconds))
     agent = Writer(is_agent=True, recent=Recent(moving=[(back["other_rdma_nics"][0]["pci_address"], 0)]))
     assert judge(back, POLICY, Past(diary.state.history), agent, diary.now).assessment["health"] == health
+
+
+@pytest.mark.parametrize(("seconds", "health"), [(1, "port-disabled"), (20, "link-down")])
+def test_nor_has_one_that_it_catches_being_switched_off(diary, seconds, health):
+    assert diary.run(server(Nic, {"link_up": False})) == "link-down"
+    off = diary.facts_of(server(Nic, OFF, uptime=10000 + seconds))
+    assert (
+        judge(off, POLICY, Past(diary.state.history), Writer(is_agent=True), diary.now).assessment["health"] == health
+    )
 
 
 def test_accepting_a_host_whose_ports_pods_gave_back_makes_it_ok(diary):
@@ -87,6 +129,13 @@ def test_cards_that_only_nicctl_has_identified_are_still_judged_while_it_fails(d
     broken = Host("h", [Card(subsystem="5f01", **odd), Card(subsystem="5f01")], nicctl=NICCTL_FAILS)
     assert diary.run(broken, classes=CLASSES) == health
     assert (FIT in diary.state.labels, diary.state.labels == before) == (not odd, not odd)
+
+
+@pytest.mark.parametrize("order", [{"accept": True}, {"fabric": ["1dd8:1002"]}])
+def test_a_fresh_start_while_nicctl_fails_still_knows_those_cards(diary, order):
+    diary.run(Host("h", cards(2, subsystem="5f01")))
+    broken = Host("h", [Card(subsystem="5f01", link_up=False), Card(subsystem="5f01")], nicctl=NICCTL_FAILS)
+    assert diary.run(broken, **order) == "link-down"
 
 
 def test_nouveau_is_no_driver_for_a_job(diary):
@@ -118,13 +167,29 @@ def test_the_history_follows_from_the_nfd_file_to_the_node(diary):
     assert "too-few-cards" in case.plan.history
 
 
-def test_with_nfd_no_owners_file_goes_on_saying_ok(diary, tmp_path):
-    def run(owner, host, **fields):
+@pytest.fixture
+def run(diary, tmp_path):
+    """Run an owner with the NFD output. Return what the file of the owner team says."""
+
+    def as_owner(owner, host, **fields):
         store = FileStore(str(tmp_path / "root"), owner, None)
         store.write(case_of(diary.facts_of(host), store.read(), owner, output="nfd", **fields).plan)
         labels = parse_nfd_files(read_nfd_files(str(tmp_path / "root")), "team").labels
         return labels[HEALTH], FIT in labels
 
+    return as_owner
+
+
+@pytest.mark.parametrize("has_run_before", [False, True])
+def test_with_nfd_a_fault_takes_a_class_that_only_another_file_has(run, has_run_before):
+    broken = Host("h", [Card(link_up=False), Card()])
+    run("team", Host("h", cards(2)))
+    if has_run_before:
+        run("default", broken, has_class=False)
+    assert run("default", broken) == ("link-down", False)
+
+
+def test_with_nfd_no_owners_file_goes_on_saying_ok(run):
     run("team", Host("h", cards(2)))
     run("default", Host("h", cards(2)))
     # That one owner drops the class is no reason for the other to lose it.

@@ -67,15 +67,32 @@ def shows_its_link(survey: Survey, card: Card, part: str | None) -> bool:
 
 
 def shows_a_dead_link_mended(survey: Survey, card: Card, part: str | None) -> bool:
-    """A port that is in a pod or switched off counts as up, but that shows nothing of its cable."""
-    is_hidden = any(not link.port["link_up"] for link in _with_pods(survey, card, part))
-    return not is_hidden and shows_its_link(survey, card, part)
+    if survey.expected_links is not None and shows_enough_links(survey):
+        return True
+    return not any(map(_hides_its_cable, _links_at(survey, card, part))) and shows_its_link(survey, card, part)
 
 
-def _with_pods(survey: Survey, card: Card, part: str | None) -> list[Link]:
-    """That port, if a pod has it or has given it back."""
-    links = [link for link in survey.links if link.card is card and str(link.number) == part]
-    return [link for link in links if link.is_away and not link.port["lent_to_guest"]]
+def shows_enough_links(survey: Survey) -> bool:
+    seen_up = sum(bool(link.is_up) and not _hides_its_cable(link) for link in survey.links)
+    return seen_up >= (survey.expected_links or 0)
+
+
+def is_off_or_moving(survey: Survey, card: Card, part: str | None) -> bool:
+    links = _links_at(survey, card, part)
+    return any(link.port["switched_off"] or (card["pci_address"], link.number) in survey.moving for link in links)
+
+
+def _hides_its_cable(link: Link) -> bool:
+    """A port that is in a pod or switched off may count as up, but that shows nothing of its cable."""
+    return link.port["switched_off"] or (_is_with_pods(link) and not link.port["link_up"])
+
+
+def _is_with_pods(link: Link) -> bool:
+    return link.is_away and not link.port["lent_to_guest"]
+
+
+def _links_at(survey: Survey, card: Card, part: str | None) -> list[Link]:
+    return [link for link in survey.links if link.card is card and str(link.number) == part]
 
 
 def _ports(card: Card, part: str | None) -> list[Port]:
@@ -122,7 +139,7 @@ def has_unread_speed(survey: Survey) -> bool:
 
 
 def shows_its_speed(survey: Survey, card: Card, part: str | None) -> bool:
-    for link in _with_pods(survey, card, part):
+    for link in filter(_is_with_pods, _links_at(survey, card, part)):
         if (speed_in_mbps(link.port["running_speed"]) or 0) < _due_mbps(link):
             return False
     return all(port["running_speed"] or not _is_needed(survey, card, port) for port in _ports(card, part))
