@@ -11,10 +11,15 @@ from typing import Any
 
 # The best of zlib's fast levels.
 EFFORT = 3
+# A fleet's text is compressed this many characters at a time, to spare a second copy of it.
+PIECE = 2**20
 
 
 def pack(record: Mapping[str, object]) -> str:
-    return base64.b64encode(zlib.compress(json.dumps(record).encode(), EFFORT)).decode()
+    text = json.dumps(record)
+    compressor = zlib.compressobj(EFFORT)
+    pieces = [compressor.compress(text[start : start + PIECE].encode()) for start in range(0, len(text), PIECE)]
+    return base64.b64encode(b"".join([*pieces, compressor.flush()])).decode()
 
 
 def unpack(packed: str, to_keep: bool = False) -> Any:
