@@ -225,11 +225,11 @@ def _join_ports(answers: tuple[nicctl.PortAnswer, ...], seen: list[Port], is_fre
         if not one_each:
             port["speed"] = port["running_speed"] = None
         kernel_cannot_tell = port["link_up"] is None or (port["link_up"] and not one_each)
-        contradicts_kernel = bool(port["link_up"]) and answer.link_up is False and is_fresh
+        contradicts_kernel = bool(port["link_up"]) and answer.link_up is False
         if port["held_by_pod"]:
             # The pod may have switched it off, so nicctl shows no fault. But neither does the kernel show a repair.
-            port["link_up"] = None if port["link_up"] and answer.link_up is False else port["link_up"]
-        elif kernel_cannot_tell or contradicts_kernel:
+            port["link_up"] = None if contradicts_kernel else port["link_up"]
+        elif kernel_cannot_tell or (contradicts_kernel and is_fresh):
             port["link_up"], port["link_source"] = answer.link_up, NICCTL
         port["name"], port["configured_speed"] = answer.name, answer.speed
         port["speed"] = answer.speed or port["speed"]

@@ -101,9 +101,8 @@ def test_a_port_that_the_agent_catches_leaving_its_pod_has_no_dead_cable(diary, 
 def test_nor_has_one_that_it_catches_being_switched_off(diary, seconds, health):
     assert diary.run(server(Nic, {"link_up": False})) == "link-down"
     off = diary.facts_of(server(Nic, OFF, uptime=10000 + seconds))
-    assert (
-        judge(off, POLICY, Past(diary.state.history), Writer(is_agent=True), diary.now).assessment["health"] == health
-    )
+    agent = Writer(is_agent=True)
+    assert judge(off, POLICY, Past(diary.state.history), agent, diary.now).assessment["health"] == health
 
 
 def test_accepting_a_host_whose_ports_pods_gave_back_makes_it_ok(diary):
