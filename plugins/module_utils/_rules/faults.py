@@ -138,11 +138,11 @@ FAULTS = {
         "A link is down",
         links.dead_links,
         can_tell=links.shows_a_dead_link_mended,
-        can_tell_of_host=links.shows_enough_links,
+        can_tell_of_host=links.has_had_enough_links,
         is_unread=links.has_unread_link,
         subject="links",
         spoils=LINKS,
-        was_passing=links.is_off_or_moving,
+        was_passing=links.is_disabled_or_moving,
     ),
     "port-disabled": FaultKind(
         "A port is switched off",

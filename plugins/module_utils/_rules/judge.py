@@ -49,7 +49,6 @@ REMARKS = {
     Sight.HIDDEN: f" (not seen mended, as what showed it is switched off or cannot be read). {WAY_OUT}",
 }
 OTHER_BOOT = "The Node shows another boot than the host's"
-TOO_OLD_TO_ACCEPT = "The hardware is not accepted, as the reading is not the newest. Run again"
 
 
 class Writer(NamedTuple):
@@ -85,12 +84,11 @@ def judge(facts: Facts, policy: Policy, past: Past, writer: Writer, now: float) 
     if writer.accepts_hardware:
         recalled = recalled._replace(problem=None)
     error = _explain(recalled.problem)
-    if writer.accepts_hardware and not recalled.is_whole:
-        # It would accept whatever has gone wrong since.
-        writer = writer._replace(accepts_hardware=False)
-        error = TOO_OLD_TO_ACCEPT
     # Before an order can make the history forget them.
     facts = with_recognised_cards(facts, recalled.history or NO_HISTORY)
+    if writer.accepts_hardware and (reason := _why_not_to_accept(facts, recalled)):
+        writer = writer._replace(accepts_hardware=False)
+        error = f"The hardware is not accepted, as {reason}"
     history = _with_orders(recalled.history, facts, policy, writer)
 
     fabric = fabric_of(facts, history.expectations.fabric if history.expectations else None, history)
@@ -122,6 +120,16 @@ def judge(facts: Facts, policy: Policy, past: Past, writer: Writer, now: float) 
         assessment["unknown"][FABRIC.key] = f"{OTHER_BOOT}. Is its kubelet running?"
         error = error or _explain_unwritten([fault for fault in seen if not is_ignored(fault.kind, survey)], faults)
     return Judgement(desired, assessment, host, recalled.history, history, error)
+
+
+def _why_not_to_accept(facts: Facts, recalled: Recalled) -> str | None:
+    if not recalled.is_whole:
+        # It would accept whatever has gone wrong since.
+        return "the reading is not the newest. Run again"
+    if facts["nicctl_error"] and facts["unidentified_count"]:
+        # It would forget the cards that it knows, and could learn none.
+        return "only nicctl can tell what some cards are. Mend it first"
+    return None
 
 
 def _with_orders(earlier: History | None, facts: Facts, policy: Policy, writer: Writer) -> History:

@@ -27,8 +27,8 @@ def server(make, first, uptime=10000, **all_cards):
     return Host("h", **{"nics" if make is Nic else "cards": some}, gpus=2, uptime=uptime)
 
 
-def case_of(facts, state, owner="default", has_class=True, **fields):
-    rules = policy(CLASSES if has_class else {})
+def case_of(facts, state, owner="default", has_class=True, node_labels=None, **fields):
+    rules = policy(CLASSES if has_class else {}, node_labels=node_labels or {})
     request = {**plain_request(owner, given_labels({})), "brief": brief(facts, rules, **fields)}
     case = Case.of(request, state, 0)
     case.allow_all()
@@ -88,6 +88,27 @@ def test_pods_do_not_make_up_the_expected_links(diary, make):
     assert healths == [*["link-down"] * 3, "ok"]
 
 
+@pytest.mark.parametrize("make", [Card, Nic])
+def test_nor_does_a_port_with_no_cable_that_a_pod_once_had(diary, make):
+    def host(first, **others):
+        return server(make, first, **{"speeds": ("200G", "200G"), "link_up": (True, False), **others})
+
+    whole = {**IN_POD, "exclusive": True}
+    dead_beside = {"link_up": False, "held_by_pod": False, "exclusive": False, "switched_off": False}
+    assert diary.run(host({}), expected_links=2) == "ok"
+    for others in (whole, whole, OFF):
+        assert diary.run(host(dead_beside, **others), expected_links=2) == "link-down"
+    assert diary.run(host({}), expected_links=2) == "ok"
+
+
+@pytest.mark.parametrize("hiding", [OFF, {**IN_POD, "exclusive": True}], ids=["given back", "taken whole"])
+def test_links_that_were_up_need_no_proof_when_too_many_were_expected(diary, hiding):
+    diary.run(server(Card, {}), expected_links=2)
+    diary.run(server(Card, IN_POD), expected_links=2)
+    healths = [diary.run(server(Card, {}, **hiding), expected_links=count) for count in (2, 4, 2)]
+    assert healths == ["ok", "link-down", "ok"]
+
+
 @pytest.mark.parametrize(("seconds", "health"), [(1, "ok"), (20, "link-down")])
 def test_a_port_that_the_agent_catches_leaving_its_pod_has_no_dead_cable(diary, seconds, health):
     diary.run(server(Nic, IN_POD))
@@ -103,6 +124,15 @@ def test_nor_has_one_that_it_catches_being_switched_off(diary, seconds, health):
     off = diary.facts_of(server(Nic, OFF, uptime=10000 + seconds))
     agent = Writer(is_agent=True)
     assert judge(off, POLICY, Past(diary.state.history), agent, diary.now).assessment["health"] == health
+
+
+@pytest.mark.parametrize(("before", "ignored"), [(IN_POD, []), ({}, ["port-disabled"])])
+def test_but_it_forgives_none_where_that_would_open_the_node(diary, before, ignored):
+    diary.run(server(Nic, before), ignored_faults=ignored)
+    assert diary.run(server(Nic, {"link_up": False}), ignored_faults=ignored) == "link-down"
+    off = diary.facts_of(server(Nic, OFF, uptime=10001))
+    agent = Writer(is_agent=True)
+    assert judge(off, POLICY, Past(diary.state.history), agent, diary.now).assessment["health"] == "link-down"
 
 
 def test_accepting_a_host_whose_ports_pods_gave_back_makes_it_ok(diary):
@@ -135,6 +165,16 @@ def test_a_fresh_start_while_nicctl_fails_still_knows_those_cards(diary, order):
     diary.run(Host("h", cards(2, subsystem="5f01")))
     broken = Host("h", [Card(subsystem="5f01", link_up=False), Card(subsystem="5f01")], nicctl=NICCTL_FAILS)
     assert diary.run(broken, **order) == "link-down"
+
+
+def test_a_host_is_not_accepted_while_only_nicctl_could_tell_its_new_card(diary):
+    def host(first, second, **fields):
+        return Host("h", [Card(subsystem="5f01", **first), Card(subsystem="5f01", **second)], **fields)
+
+    diary.run(host({}, {}))
+    diary.run(host({"serial": "NEW"}, {}, nicctl=NICCTL_FAILS), accept=True)
+    assert "The hardware is not accepted" in diary.result["error"]
+    assert diary.run(host({"serial": "NEW"}, {"link_up": False}, nicctl=NICCTL_FAILS)) == "link-down"
 
 
 def test_nouveau_is_no_driver_for_a_job(diary):
@@ -186,6 +226,17 @@ def test_with_nfd_a_fault_takes_a_class_that_only_another_file_has(run, has_run_
     if has_run_before:
         run("default", broken, has_class=False)
     assert run("default", broken) == ("link-down", False)
+
+
+def test_with_nfd_one_owners_override_stays_out_of_anothers_file(run):
+    run("team", Host("h", cards(2)))
+    assert run("default", Host("h", cards(2)), node_labels={HEALTH: "mine"}) == ("ok", True)
+
+
+def test_on_a_node_an_override_of_what_another_owner_discovers_is_refused(diary):
+    diary.run(Host("h", cards(2)), owner="team")
+    case = case_of(diary.facts_of(Host("h", cards(2))), diary.state, node_labels={"amd.com/nic.product-name": "mine"})
+    assert "belongs to the owner team" in case.error
 
 
 def test_with_nfd_no_owners_file_goes_on_saying_ok(run):

@@ -42,8 +42,17 @@ def disabled_ports(survey: Survey) -> list[Sighting]:
 
 
 def _lacking(survey: Survey) -> list[Link]:
-    has_enough = survey.expected_links is not None and survey.links_up.most >= survey.expected_links
-    return [] if has_enough else [link for link in survey.links if link.is_up is False]
+    down = [link for link in survey.links if link.is_up is False]
+    expected, most = survey.expected_links, survey.links_up.most
+    if expected is None or most < expected:
+        return down
+    # A port that was never seen up may have no cable, so it cannot stand in for one that was.
+    return [link for link in down if link.known.was_up] if most - _taken_on_trust(survey) < expected else []
+
+
+def _taken_on_trust(survey: Survey) -> int:
+    """How many of the links that count as up were never seen so."""
+    return sum(bool(link.is_up) and _hides_its_cable(link) and not link.known.was_up for link in survey.links)
 
 
 def _lacks(survey: Survey, link: Link, what: str = "") -> Sighting:
@@ -57,7 +66,7 @@ def has_unread_link(survey: Survey) -> bool:
 
 
 def shows_its_link(survey: Survey, card: Card, part: str | None) -> bool:
-    if survey.expected_links is not None and survey.links_up.least >= survey.expected_links:
+    if _can_do_without(survey):
         return True
     known = survey.fabric.known.get(card["pci_address"])
     if part == WHOLE and known and not shows_its_ports(known, card):
@@ -67,19 +76,28 @@ def shows_its_link(survey: Survey, card: Card, part: str | None) -> bool:
 
 
 def shows_a_dead_link_mended(survey: Survey, card: Card, part: str | None) -> bool:
-    if survey.expected_links is not None and shows_enough_links(survey):
-        return True
-    return not any(map(_hides_its_cable, _links_at(survey, card, part))) and shows_its_link(survey, card, part)
+    is_hidden = any(map(_hides_its_cable, _links_at(survey, card, part)))
+    return _can_do_without(survey) if is_hidden else shows_its_link(survey, card, part)
 
 
-def shows_enough_links(survey: Survey) -> bool:
+def _can_do_without(survey: Survey) -> bool:
+    """The expected links are up for all to see, so a further one does not matter."""
     seen_up = sum(bool(link.is_up) and not _hides_its_cable(link) for link in survey.links)
-    return seen_up >= (survey.expected_links or 0)
+    return survey.expected_links is not None and seen_up >= survey.expected_links
 
 
-def is_off_or_moving(survey: Survey, card: Card, part: str | None) -> bool:
+def has_had_enough_links(survey: Survey) -> bool:
+    """A link that was up and has died since has a fault of its own."""
+    return survey.links_up.least - _taken_on_trust(survey) >= (survey.expected_links or 0)
+
+
+def is_disabled_or_moving(survey: Survey, card: Card, part: str | None) -> bool:
+    """Where a port that is switched off is no fault, nothing would take the place of its dead link."""
     links = _links_at(survey, card, part)
-    return any(link.port["switched_off"] or (card["pci_address"], link.number) in survey.moving for link in links)
+    if any((card["pci_address"], link.number) in survey.moving for link in links):
+        return True
+    is_disabled = any(link.port["switched_off"] and not link.is_away for link in links)
+    return is_disabled and "port-disabled" not in survey.ignored_faults
 
 
 def _hides_its_cable(link: Link) -> bool:
