@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 from tests.lab.agents import AgentHost
+from tests.lab.in_process import Machines
 from tests.lab.lab import start_lab
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
@@ -12,6 +13,11 @@ settings.load_profile("seeded")
 def lab():
     with start_lab() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def machines(tmp_path_factory):
+    return Machines(tmp_path_factory.mktemp("machines"))
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from tests.lab.diary import Diary
-from tests.lab.in_process import Machines, World
+from tests.lab.in_process import World
 
 
 @pytest.fixture
@@ -17,11 +17,6 @@ def read(tmp_path):
         return host.facts(**options)
 
     return facts_of
-
-
-@pytest.fixture(scope="session")
-def machines(tmp_path_factory):
-    return Machines(tmp_path_factory.mktemp("machines"))
 
 
 @pytest.fixture
