@@ -4,6 +4,7 @@ from hypothesis import settings
 from tests.lab.agents import AgentHost
 from tests.lab.in_process import Machines
 from tests.lab.lab import start_lab
+from tests.lab.processes import CHECKOUT
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")
@@ -28,7 +29,9 @@ def cluster(lab):
 
 @pytest.fixture
 def controller(lab):
-    yield lab.controller()
+    controller = lab.controller()
+    controller.env["PYTHONPATH"] = str(CHECKOUT / "tests/lab/quick_python")
+    yield controller
     lab.sshd.close_connections()
 
 
