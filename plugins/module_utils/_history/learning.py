@@ -24,7 +24,11 @@ def with_hardware(history: History, survey: Survey) -> History:
         return not facts["virtual_machine"] or bool(card["driver_name"]) or card["pci_address"] in fabric.known
 
     on_the_bus = fabric.on_the_bus
-    cards = [as_known(card, fabric.known.get(card["pci_address"])) for card in on_the_bus if is_told_apart(card)]
+    cards = [
+        as_known(card, fabric.known.get(card["pci_address"]), survey.has_links_to_spare)
+        for card in on_the_bus
+        if is_told_apart(card)
+    ]
     cards += [card._replace(is_gone=True) for card in fabric.gone]
     is_the_same_fabric = bool(fabric.known or fabric.gone)
     others = [card for card in rdma_nics(facts) if card not in on_the_bus]

@@ -58,6 +58,8 @@ class KnownCard(NamedTuple):
     pcie_path: list[KnownHop] = []  # noqa: RUF012
     firmware: Optional[str] = None
     driver_version: Optional[str] = None
+    # The numbers of the ports that went down on a host with links to spare, where no fault may remember that.
+    dead_spares: list[int] = []  # noqa: RUF012
 
 
 class KnownGpu(NamedTuple):

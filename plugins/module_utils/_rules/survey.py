@@ -71,6 +71,10 @@ class Survey(NamedTuple):
     def own_gpus(self) -> list[Gpu]:
         return [gpu for gpu in self.facts["gpus"] or [] if not is_lent(gpu)]
 
+    @property
+    def has_links_to_spare(self) -> bool:
+        return self.expected_links is not None and len(self.links) > self.expected_links
+
 
 def survey_of(facts: Facts, fabric: Fabric, history: History, recent: Recent) -> Survey:
     own = [card for card in fabric.cards if not is_lent(card)]

@@ -101,6 +101,20 @@ def test_nor_does_a_port_with_no_cable_that_a_pod_once_had(diary, make):
     assert diary.run(host({}), expected_links=2) == "ok"
 
 
+@pytest.mark.parametrize("make", [Card, Nic])
+@pytest.mark.parametrize("hiding", [OFF, {**IN_POD, "exclusive": True}], ids=["given back", "taken whole"])
+@pytest.mark.parametrize("is_mended", [False, True])
+def test_nor_does_a_spare_link_that_died_before_a_pod_took_it(diary, make, hiding, is_mended):
+    def health(spare, other):
+        some = [make(**spare), make(**other), make()]
+        return diary.run(Host("h", **{"nics" if make is Nic else "cards": some}, gpus=3), expected_links=2)
+
+    dead = {"link_up": False}
+    assert [health(spare, {}) for spare in ({}, IN_POD, dead, {} if is_mended else dead, hiding)] == ["ok"] * 5
+    assert health(hiding, dead) == ("ok" if is_mended else "link-down")
+    assert health(hiding, {}) == "ok"
+
+
 @pytest.mark.parametrize("hiding", [OFF, {**IN_POD, "exclusive": True}], ids=["given back", "taken whole"])
 def test_links_that_were_up_need_no_proof_when_too_many_were_expected(diary, hiding):
     diary.run(server(Card, {}), expected_links=2)

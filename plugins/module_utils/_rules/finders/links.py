@@ -51,8 +51,13 @@ def _lacking(survey: Survey) -> list[Link]:
 
 
 def _taken_on_trust(survey: Survey) -> int:
-    """How many of the links that count as up were never seen so."""
-    return sum(bool(link.is_up) and _hides_its_cable(link) and not link.known.was_up for link in survey.links)
+    """How many of the links that count as up were not so when they were last seen."""
+    hidden = [link for link in survey.links if link.is_up and _hides_its_cable(link)]
+    return sum(not _was_last_seen_up(survey, link) for link in hidden)
+
+
+def _was_last_seen_up(survey: Survey, link: Link) -> bool:
+    return link.known.was_up and link.number not in survey.fabric.known[link.card["pci_address"]].dead_spares
 
 
 def _lacks(survey: Survey, link: Link, what: str = "") -> Sighting:
