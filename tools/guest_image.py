@@ -25,16 +25,27 @@ GUEST_PACKAGES = [
     *("iproute2", "rdma-core", "pciutils", "lldpd"),
 ]
 ENABLED_UNITS = ["kubelet", "systemd-networkd"]
-MASKED_UNITS = ["apt-daily.timer", "apt-daily-upgrade.timer", "e2scrub_reap.service", "getty.target"]
+# None of these bears on the tests, and each slows the boot.
+MASKED_UNITS = [
+    *("apt-daily.timer", "apt-daily-upgrade.timer", "e2scrub_reap.service", "getty.target"),
+    *("apparmor.service", "modprobe@.service", "rdma-load-modules@.service", "systemd-binfmt.service"),
+    *("dev-hugepages.mount", "dev-mqueue.mount", "sys-kernel-debug.mount", "sys-kernel-tracing.mount"),
+]
+# With only what mounts the disk. It must be there before the kernel is installed.
+SMALL_INITRD = (
+    'mkdir -p "$1/etc/initramfs-tools/conf.d" "$1/usr/share/initramfs-tools/modules.d"'
+    ' && echo MODULES=list > "$1/etc/initramfs-tools/conf.d/lab"'
+    ' && printf "%s\\n" virtio_pci virtio_blk ext4 > "$1/usr/share/initramfs-tools/modules.d/lab"'
+)
 
 
 def run(*command: object) -> None:
     subprocess.run(list(map(str, command)), check=True, stdin=subprocess.DEVNULL)
 
 
-def bootstrap(tools: Path, folder: Path, packages: list[str]) -> None:
+def bootstrap(tools: Path, folder: Path, packages: list[str], *more_options: str) -> None:
     left_out = [f"--dpkgopt=path-exclude=/usr/share/{name}/*" for name in ("doc", "man", "locale")]
-    options = ["--quiet", "--variant=minbase", *left_out, f"--include={','.join(packages)}"]
+    options = ["--quiet", "--variant=minbase", *left_out, f"--include={','.join(packages)}", *more_options]
     run("env", f"PATH={tools}:{os.environ['PATH']}", "mmdebstrap", *options, SUITE, folder)
 
 
@@ -78,7 +89,7 @@ def build(prefix: Path) -> None:
         root = folder / "root"
         unpack_packages(folder, ["mmdebstrap"])
         bootstrap(folder / "usr/bin", workshop, WORKSHOP_PACKAGES)
-        bootstrap(folder / "usr/bin", root, GUEST_PACKAGES)
+        bootstrap(folder / "usr/bin", root, GUEST_PACKAGES, f"--essential-hook={SMALL_INITRD}")
         for program in WORKSHOP_PROGRAMS:
             write_launcher(prefix, workshop, program)
         build_rdma_module(workshop, root)

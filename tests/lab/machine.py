@@ -12,20 +12,19 @@ from . import certificates
 from .agents import KUBELET_CONF
 from .cluster import NODES
 from .processes import SERVERS, wait_for
-from .qemu import IMAGE, NICS, Qemu
+from .qemu import IMAGE, NICS, PATIENCE, Qemu
 
 NAME = "gpu-1"
 KUBELET_PEM = "/var/lib/kubelet/pki/kubelet-client-current.pem"
 SERVICE = "nicfleet-ainic.service"
 STATE = "/run/nicfleet-ainic/state.json"
 HEALTH, TRAINING = "fabric.nicfleet/health", "class.nicfleet/training"
+FIT = ("ok", True, "True")
 READ_FACTS = """
 import json
 from ainic._sources.discovery import discover
 print(json.dumps(discover({"root": "/", "nicctl_path": None, "nicctl_timeout": 20, "subsystem_ids": {}})))
 """
-# Emulation is some twenty times slower than the machine that it runs on.
-PATIENCE = 180
 
 
 class Machine:
@@ -85,8 +84,12 @@ class Machine:
 
         return wait_for(holds, what, PATIENCE)
 
-    def _await_boot(self, earlier_boot=""):
-        self.wait(lambda: self.succeeds(f"! grep -qx '{earlier_boot}' /proc/sys/kernel/random/boot_id"), "the boot")
+    def _await_boot(self):
+        try:
+            self.wait(lambda: self.succeeds("true"), "the boot")
+        except TimeoutError as error:
+            error.add_note(self.qemu.console.read_text(errors="replace")[-3000:])
+            raise
         self.await_links()
 
     def await_links(self):
@@ -118,10 +121,11 @@ class Machine:
         return json.loads(self.run("python3 -S", READ_FACTS.encode()))
 
     def reboot(self):
-        earlier_boot = self.boot_id
         self.succeeds("systemctl reboot")
         self._close_connections()
-        self._await_boot(earlier_boot)
+        # A login during the shutdown could hold it up, and would leave a connection that nothing ends.
+        self.qemu.await_reset()
+        self._await_boot()
         self._await_kubelet()
 
     @property
@@ -150,8 +154,12 @@ class Machine:
     def logged_faults(self):
         return [entry[0] for entry in self.history["log"]]
 
+    @property
+    def is_fit(self):
+        return self.verdict == FIT
+
     def becomes_fit(self):
-        self.becomes(("ok", True, "True"), lambda: self.verdict)
+        self.becomes(FIT, lambda: self.verdict)
 
     def becomes_faulty(self, fault):
         self.becomes((fault, False, "False"), lambda: self.verdict)

@@ -7,11 +7,16 @@ from .processes import CHECKOUT, Server, free_port
 
 IMAGE = CHECKOUT / ".lab/machine"
 NICS = (1, 2, 3)
+# Emulation is some twenty times slower than the machine that it runs on.
+PATIENCE = 180
 # The guest's /etc/hosts has this for the name "kubernetes".
 API_ADDRESS = "10.0.2.100:6443"
 KERNEL_OPTIONS = [
     "root=/dev/vda rw console=ttyS0 quiet mitigations=off",
     "pcie_ports=native",
+    # QEMU's cache of translated code goes by address, so programs start twice as fast at the same one.
+    "norandmaps",
+    "cryptomgr.notests",
     # With MSI-X, a pulled cable does not reach the driver.
     "e1000e.IntMode=1,1,1,1,1,1,1,1",
 ]
@@ -64,7 +69,7 @@ class Qemu:
         program = IMAGE / "bin/qemu-system-x86_64"
         self.server = Server(folder, program, "-nodefaults", *words, env={"TMPDIR": str(folder)})
         self._monitor = socket.socket(socket.AF_UNIX)
-        self._monitor.settimeout(60)
+        self._monitor.settimeout(PATIENCE)
         self._replies = self._monitor.makefile()
         self.server.wait_until(lambda: self._monitor.connect_ex(f"{folder}/qmp") == 0)
         self._command("qmp_capabilities")
@@ -79,11 +84,17 @@ class Qemu:
 
     def _command(self, verb, **arguments):
         self._monitor.sendall(json.dumps({"execute": verb, "arguments": arguments}).encode())
+        return self._await(lambda reply: "return" in reply)["return"]
+
+    def await_reset(self):
+        self._await(lambda reply: reply.get("event") == "RESET")
+
+    def _await(self, is_wanted):
         for line in self._replies:
             reply = json.loads(line)
             assert "error" not in reply, reply
-            if "return" in reply:
-                return reply["return"]
+            if is_wanted(reply):
+                return reply
         raise RuntimeError(f"QEMU ended:\n{self.server.log.read_text()}")
 
     def set_cable(self, number, plugged):

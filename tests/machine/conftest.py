@@ -32,7 +32,8 @@ def operator(lab, machine):
 
 @pytest.fixture
 def guest(machine, operator):
-    """With its agent at work, and no memory of an earlier test's faults."""
-    operator.run("-e", "ainic_agent=true ainic_accept_hardware=true")
-    machine.becomes_fit()
+    """With its agent at work, and no memory of an earlier test's faults or pods."""
+    if not machine.is_fit or machine.history["pods_take_ports"]:
+        operator.run("-e", "ainic_agent=true ainic_accept_hardware=true")
+        machine.becomes_fit()
     return machine
