@@ -4,7 +4,6 @@ from hypothesis import settings
 from tests.lab.agents import AgentHost
 from tests.lab.in_process import Machines
 from tests.lab.lab import start_lab
-from tests.lab.processes import CHECKOUT
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")
@@ -12,7 +11,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def lab():
-    with start_lab() as running:
+    with start_lab(quick_python=True) as running:
         yield running
 
 
@@ -29,9 +28,7 @@ def cluster(lab):
 
 @pytest.fixture
 def controller(lab):
-    controller = lab.controller()
-    controller.env["PYTHONPATH"] = str(CHECKOUT / "tests/lab/quick_python")
-    yield controller
+    yield lab.controller()
     lab.sshd.close_connections()
 
 

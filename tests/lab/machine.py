@@ -11,7 +11,7 @@ import time
 from . import certificates
 from .agents import KUBELET_CONF
 from .cluster import NODES
-from .processes import SERVERS, wait_for
+from .processes import QUICK_PYTHON, SERVERS, wait_for
 from .qemu import IMAGE, NICS, PATIENCE, Qemu
 
 NAME = "gpu-1"
@@ -44,6 +44,7 @@ class Machine:
         )
         try:
             self._await_boot()
+            self.write("/etc/python3.11/sitecustomize.py", QUICK_PYTHON.read_text())
             self._join()
         except BaseException:
             self.__exit__()

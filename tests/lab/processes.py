@@ -11,6 +11,7 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[2]
 SERVERS = CHECKOUT / ".lab/servers"
 HOST_PYTHON = SERVERS / "bin/python3.9"
+QUICK_PYTHON = CHECKOUT / "tests/lab/quick_python.py"
 
 
 def free_port():

@@ -9,8 +9,9 @@ USER = "root" if os.getuid() == 0 else "lab"
 
 
 class Sshd:
-    def __init__(self, folder):
+    def __init__(self, folder, env):
         self.folder = folder
+        self.env = {"PATH": "/usr/bin:/bin", **env}
         self.port = free_port()
         self.client_config = folder / "ssh_config"
         self.sockets = folder / "sockets"
@@ -29,10 +30,11 @@ class Sshd:
             f"Host *\nHostName 127.0.0.1\nPort {self.port}\nIdentityFile {folder}/user_key\nIdentitiesOnly yes\n"
             f"HostKeyAlias lab\nUserKnownHostsFile {folder}/known_hosts\n"
         )
+        variables = " ".join(f"{name}={value}" for name, value in self.env.items())
         (folder / "sshd_config").write_text(
             f"ListenAddress 127.0.0.1:{self.port}\nHostKey {folder}/host_key\nPidFile none\nStrictModes no\n"
             f"AuthorizedKeysFile {folder}/user_key.pub\nPasswordAuthentication no\nKbdInteractiveAuthentication no\n"
-            f"MaxStartups 200\nPerSourcePenalties no\nSubsystem sftp internal-sftp\nSetEnv PATH=/usr/bin:/bin\n"
+            f"MaxStartups 200\nPerSourcePenalties no\nSubsystem sftp internal-sftp\nSetEnv {variables}\n"
         )
         # sshd gets its own list of users, so that logins land in the lab's HOME and the machine needs no sshd account.
         (folder / "passwd").write_text(
