@@ -14,6 +14,8 @@ FORMAT_VERSION = 1
 
 
 class Finding(Fault):
+    """For a card with several ports, `interface`, `switch` and `switch_port` each list them in one text."""
+
     host: str | None
     # The start of a fault that the history has.
     since: str | None
@@ -52,6 +54,7 @@ class AuditedHost(TypedDict):
     health: str | None
     gpu_health: str | None
     gpus: list[Gpu] | None
+    # In the fleet's status, every fabric card, with None for what a history does not keep.
     cards: list[Card]
     unresponsive_cards: list[Card]
     other_rdma_nics: list[Card]
@@ -96,6 +99,8 @@ ClassState = Literal["members", "missed", "unknown"]
 class Report(OptionalParts):
     format_version: int
     findings: list[Finding]
+    # slot-caps-card, board-caps-link, unlike-peers, unknown-variable, known-fault-expired, known-fault-unused, and
+    # the findings that are known or ignored.
     notes: list[Finding]
     # How many cards run each version.
     firmware: dict[str, int]
