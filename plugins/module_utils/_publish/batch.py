@@ -151,6 +151,7 @@ def _hold_expectations(cases: list[Case], stakes: list[Stake], earlier: list[Sta
     harmed = [(case, new) for case, new, stake in restated if _is_harmed(case, new, stake)]
 
     in_play = Tally(earlier + stakes)
+    # Under the free strategy each host is a batch, so only a small inventory can go without a count.
     cannot_be_counted = not batch["countable"] and batch["inventory_size"] > FEW_NODES
     slips = {
         repr(new.stated)
