@@ -91,7 +91,7 @@ def test_an_audit_with_no_cluster_to_compare_fails_unless_that_is_meant(fleet, c
     assert report["hosts"][0]["labels"] == pollara_labels(1)
 
     dead = {"KUBECONFIG": cluster.write_kubeconfig(controller.folder / "dead", server="https://127.0.0.1:1")}
-    controller.run(playbook=AUDIT, env=dead, fails=True)
+    controller.run("-e", "ainic_api_timeout=1", playbook=AUDIT, env=dead, fails=True)
     assert kinds(controller.read_json("ainic-report/report.json")) == [(None, "cluster-unreadable")]
     controller.run("-e", "ainic_audit_cluster=false", playbook=AUDIT, env=dead)
 
