@@ -14,6 +14,7 @@ NO_CLUSTERS: Untyped = {"clusters": [], "control_plane": []}
 
 
 def clusters_to_ask(step: Step, by_host: Mapping[str, Cluster], unreachable: Collection[str] = ()) -> Untyped:
+    """Kubeconfigs on the controller that name one server make one batch, with the first host's credentials."""
     identities: dict[str, str] = {}
     groups: dict[str, ClusterGroup] = {}
     for host, cluster in by_host.items():

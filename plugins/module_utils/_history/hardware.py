@@ -81,11 +81,14 @@ def has_lost_ports(known: KnownCard, card: Card) -> bool:
 
 def shows_its_ports(known: KnownCard, card: Card) -> bool:
     """Without its driver, or without nicctl, a card can seem to have fewer."""
-    nicctl_is_missed = known.profile is not None and card["profile"] is None
-    return not nicctl_is_missed and all(port["link_up"] is not None for port in card["ports"] or [])
+    return not misses_nicctl(known, card) and all(port["link_up"] is not None for port in card["ports"] or [])
 
 
-def as_known(card: Card, known: KnownCard | None, has_links_to_spare: bool) -> KnownCard:
+def misses_nicctl(known: KnownCard, card: Card) -> bool:
+    return known.profile is not None and card["profile"] is None
+
+
+def as_known(card: Card, known: KnownCard | None) -> KnownCard:
     """What could not be read stays as it was."""
     before = known_ports(known, card)
     ports = card["ports"] or []
@@ -107,18 +110,8 @@ def as_known(card: Card, known: KnownCard | None, has_links_to_spare: bool) -> K
         pcie_path=best_path(card["pcie_path"], known.pcie_path if known else []),
         firmware=card["firmware_version"] or earlier_card.firmware,
         driver_version=card["driver_version"] or earlier_card.driver_version,
-        dead_spares=_dead_spares(card, known, has_links_to_spare) if known and before else [],
+        dead_spares=earlier_card.dead_spares,
     )
-
-
-def _dead_spares(card: Card, known: KnownCard, has_links_to_spare: bool) -> list[int]:
-    dead = set(known.dead_spares)
-    for number, (port, before) in enumerate(zip(card["ports"] or [], known.ports)):
-        if port["link_up"]:
-            dead.discard(number)
-        elif has_links_to_spare and before.was_up and port["link_up"] is False and not port["switched_off"]:
-            dead.add(number)
-    return sorted(dead)
 
 
 def best_path(path: list[PcieHop], known: list[KnownHop]) -> list[KnownHop]:

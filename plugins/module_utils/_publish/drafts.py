@@ -12,6 +12,7 @@ from .._model.judging import Assessment, Desired
 from .._model.requests import Brief, NodeResult, Request, Terms
 from .._packing import unpack
 from .._rules.classes import class_key
+from .._rules.desired import leaving_alone
 from .._rules.expectations import stated_in
 from .._rules.faults import FABRIC, GPUS, OK
 from .._rules.judge import Judgement, Writer, judge
@@ -59,11 +60,25 @@ class Draft(NamedTuple):
 
     def plan(self, state: State, terms: Terms) -> Plan:
         """A removal that has only just come up was not counted, so it waits for the next run, unless it is urgent."""
-        plan = make_plan(state, self.request, self.losses.urgent.union(terms["may_go"]), frozenset(terms["pinned"]))
+        may_go = self.losses.urgent.union(terms["may_go"])
+        try:
+            plan = make_plan(state, self.request, may_go, frozenset(terms["pinned"]))
+        except AinicError as error:
+            if not (self.assessment and (self.assessment["faults"] or self.assessment["gpu_faults"])):
+                raise
+            plan = self._plan_of_faults(state)._replace(refusal=str(error))
         plan = with_status(plan._replace(assessment=self.assessment), state, self.request["owner"])
         if plan.changes or not (plan.history or plan.statuses):
             return plan
         return plan._replace(notes=[*plan.notes, ONLY_HISTORY if plan.history else ONLY_STATUS])
+
+    def _plan_of_faults(self, state: State) -> Plan:
+        """A label of the inventory that the Node refuses must not keep a broken host in its classes."""
+        desired = self.request["desired"]
+        discovered = desired["labels"].keys() - set(desired["chosen_keys"])
+        faulty = {key for key in discovered & {FABRIC.label, GPUS.label} if desired["labels"][key] != OK}
+        others = {*desired["labels"], *state.labels} - faulty - set(desired["urgent_keys"])
+        return make_plan(state, {**self.request, "desired": leaving_alone(desired, others)}, self.losses.urgent)
 
     def as_result(self, plan: Plan, node: str | None, held: list[str], error: str | None) -> NodeResult:
         return {
@@ -72,7 +87,7 @@ class Draft(NamedTuple):
             "changes": plan.changes,
             "held": held,
             "notes": list(plan.notes),
-            "error": ". And: ".join(filter(None, [self.error, error])) or None,
+            "error": ". And: ".join(filter(None, [self.error, plan.refusal, error])) or None,
             "assessment": self.assessment,
             "history": self.history,
             "is_first": self.is_first,

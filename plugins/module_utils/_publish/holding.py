@@ -38,7 +38,10 @@ class Tally:
         return self._counts[field][owner, key]
 
     def looks_like_a_slip(self, owner: str, key: str, variables_loaded: bool) -> bool:
-        """Variables that failed to load look just like a label that is no longer asked for, so this rule is tight."""
+        """Variables that failed to load look just like a label that is no longer asked for, so this rule is tight.
+
+        `variables_loaded` says that the Node keeps another label or class of the inventory.
+        """
         losers = self.count("unasked", owner, key)
         holders = self.count("has", owner, key)
         others_keep_it = holders > losers + self.count("false", owner, key)

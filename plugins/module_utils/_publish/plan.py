@@ -83,6 +83,8 @@ class Plan(NamedTuple):
     # For other owners' files: the keys that are false, not merely no longer asked for, and the true values.
     disproved: frozenset[str] = frozenset()
     measured: Mapping[str, str] = {}
+    # Why it has no more than the host's faults.
+    refusal: str | None = None
 
     @property
     def writes(self) -> bool:

@@ -19,6 +19,7 @@ from .._model.facts import Facts
 from .._model.judging import Assessment, Desired, Fault, Policy
 from .._model.requests import WhichExpectations
 from .._sources.installed import DEFAULT_OWNER
+from .._sources.vendors import PENSANDO
 from .classes import class_key
 from .desired import Labelling, all_labels, faults_alone
 from .entries import Host
@@ -81,14 +82,14 @@ class Judgement(NamedTuple):
 def judge(facts: Facts, policy: Policy, past: Past, writer: Writer, now: float) -> Judgement:
     """`now` is in seconds since 1970. It only dates the faults; the reading's own uptime does all else."""
     recalled = recall(past, facts, writer.owner, writer.is_agent, writer.takes_reading_as_newest)
-    if writer.accepts_hardware:
-        recalled = recalled._replace(problem=None)
-    error = _explain(recalled.problem)
     # Before an order can make the history forget them.
     facts = with_recognised_cards(facts, recalled.history or NO_HISTORY)
-    if writer.accepts_hardware and (reason := _why_not_to_accept(facts, recalled)):
+    refusal = _why_not_to_accept(facts, recalled) if writer.accepts_hardware else None
+    if refusal:
         writer = writer._replace(accepts_hardware=False)
-        error = f"The hardware is not accepted, as {reason}"
+    elif writer.accepts_hardware:
+        recalled = recalled._replace(problem=None)
+    error = f"The hardware is not accepted, as {refusal}" if refusal else _explain(recalled.problem)
     history = _with_orders(recalled.history, facts, policy, writer)
 
     fabric = fabric_of(facts, history.expectations.fabric if history.expectations else None, history)
@@ -123,12 +124,14 @@ def judge(facts: Facts, policy: Policy, past: Past, writer: Writer, now: float) 
 
 
 def _why_not_to_accept(facts: Facts, recalled: Recalled) -> str | None:
-    if not recalled.is_whole:
+    if not recalled._replace(problem=None).is_whole:
         # It would accept whatever has gone wrong since.
         return "the reading is not the newest. Run again"
-    if facts["nicctl_error"] and facts["unidentified_count"]:
+    had = recalled.history.cards if recalled.history else []
+    had_ai_nics = any(card.pci_id.startswith(PENSANDO) for card in had)
+    if facts["unidentified_count"] and (facts["nicctl_error"] or had_ai_nics):
         # It would forget the cards that it knows, and could learn none.
-        return "only nicctl can tell what some cards are. Mend it first"
+        return "only nicctl can tell what some cards are. Mend it first, or set ainic_subsystem_ids"
     return None
 
 

@@ -47,6 +47,7 @@ def short_hash(text: str) -> str:
 
 
 def _fit(spelled: str, original: str, limit: int) -> str:
+    """The hash keeps long texts apart. The facts and the reports have the original."""
     spelled = spelled.strip("._-")
     if len(spelled) <= limit:
         return spelled

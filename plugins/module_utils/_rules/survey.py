@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from .._history.hardware import misses_nicctl
 from .._history.records import History, KnownGpu, KnownPort
 from .._model.facts import Card, Facts, Gpu, Port
 from .cards import Span, group_by_model, is_lent
@@ -24,9 +25,13 @@ class Link(NamedTuple):
     is_away: bool
     # It would pass for uncabled, had it never been up.
     is_cabled_by_history: bool = False
+    # It was a dead spare when it was last seen, and this reading cannot show that it has been mended.
+    is_still_dead: bool = False
 
     @property
     def is_up(self) -> bool | None:
+        if self.is_still_dead:
+            return False
         return True if self.is_away else self.port["link_up"]
 
     @property
@@ -112,6 +117,8 @@ def _cabled_links(fabric: Fabric, pods_take_ports: bool, moving: Collection[tupl
             for number, port in enumerate(card["ports"] or []):
                 is_away = _is_away(card, port, pods_take_ports) or (card["pci_address"], number) in moving
                 link = Link(card, port, number, known.get(number, KnownPort()), is_away)
+                if _is_still_dead(link, fabric):
+                    link = link._replace(is_still_dead=True)
                 by_number.setdefault(number, []).append(link)
         uncabled = [number for number in by_number if _looks_uncabled(number, by_number)]
         for number, same_port in by_number.items():
@@ -121,6 +128,16 @@ def _cabled_links(fabric: Fabric, pods_take_ports: bool, moving: Collection[tupl
             else:
                 links += [link._replace(is_cabled_by_history=True) for link in same_port if link.known.was_in_use]
     return links
+
+
+def _is_still_dead(link: Link, fabric: Fabric) -> bool:
+    known = fabric.known.get(link.card["pci_address"])
+    if not (known and link.number in known.dead_spares and link.known.was_up):
+        return False
+    if is_lent(link.card) or link.port["lent_to_guest"] or fabric.is_replaced(link.card):
+        return False
+    # It may be only nicctl that shows it down.
+    return not link.port["link_up"] or misses_nicctl(known, link.card)
 
 
 def _is_away(card: Card, port: Port, pods_take_ports: bool) -> bool:

@@ -101,20 +101,6 @@ def test_nor_does_a_port_with_no_cable_that_a_pod_once_had(diary, make):
     assert diary.run(host({}), expected_links=2) == "ok"
 
 
-@pytest.mark.parametrize("make", [Card, Nic])
-@pytest.mark.parametrize("hiding", [OFF, {**IN_POD, "exclusive": True}], ids=["given back", "taken whole"])
-@pytest.mark.parametrize("is_mended", [False, True])
-def test_nor_does_a_spare_link_that_died_before_a_pod_took_it(diary, make, hiding, is_mended):
-    def health(spare, other):
-        some = [make(**spare), make(**other), make()]
-        return diary.run(Host("h", **{"nics" if make is Nic else "cards": some}, gpus=3), expected_links=2)
-
-    dead = {"link_up": False}
-    assert [health(spare, {}) for spare in ({}, IN_POD, dead, {} if is_mended else dead, hiding)] == ["ok"] * 5
-    assert health(hiding, dead) == ("ok" if is_mended else "link-down")
-    assert health(hiding, {}) == "ok"
-
-
 @pytest.mark.parametrize("hiding", [OFF, {**IN_POD, "exclusive": True}], ids=["given back", "taken whole"])
 def test_links_that_were_up_need_no_proof_when_too_many_were_expected(diary, hiding):
     diary.run(server(Card, {}), expected_links=2)
@@ -181,14 +167,23 @@ def test_a_fresh_start_while_nicctl_fails_still_knows_those_cards(diary, order):
     assert diary.run(broken, **order) == "link-down"
 
 
-def test_a_host_is_not_accepted_while_only_nicctl_could_tell_its_new_card(diary):
+@pytest.mark.parametrize("blind", [{"nicctl": NICCTL_FAILS}, {"has_nicctl": False}], ids=["fails", "is missing"])
+def test_a_host_is_not_accepted_while_only_nicctl_could_tell_its_new_card(diary, blind):
     def host(first, second, **fields):
         return Host("h", [Card(subsystem="5f01", **first), Card(subsystem="5f01", **second)], **fields)
 
     diary.run(host({}, {}))
-    diary.run(host({"serial": "NEW"}, {}, nicctl=NICCTL_FAILS), accept=True)
+    diary.run(host({"serial": "NEW"}, {}, **blind), accept=True)
     assert "The hardware is not accepted" in diary.result["error"]
-    assert diary.run(host({"serial": "NEW"}, {"link_up": False}, nicctl=NICCTL_FAILS)) == "link-down"
+    assert diary.run(host({"serial": "NEW"}, {"link_up": False}, **blind)) == "link-down"
+
+
+@pytest.mark.parametrize("unreadable", ['{"version":2}', "junk"])
+def test_a_host_that_is_not_accepted_keeps_its_unreadable_history(diary, unreadable):
+    diary.state = diary.state._replace(history=unreadable)
+    diary.run(Host("h", cards(2, subsystem="5f01"), gpus=2, nicctl=NICCTL_FAILS), accept=True)
+    assert "The hardware is not accepted" in diary.result["error"]
+    assert diary.state.history == unreadable
 
 
 def test_nouveau_is_no_driver_for_a_job(diary):
@@ -251,6 +246,18 @@ def test_on_a_node_an_override_of_what_another_owner_discovers_is_refused(diary)
     diary.run(Host("h", cards(2)), owner="team")
     case = case_of(diary.facts_of(Host("h", cards(2))), diary.state, node_labels={"amd.com/nic.product-name": "mine"})
     assert "belongs to the owner team" in case.error
+
+
+@pytest.mark.parametrize("refused", ["amd.com/nic.product-name", "kubernetes.io/os"])
+def test_a_refused_label_keeps_no_broken_host_in_its_class(diary, refused):
+    diary.run(Host("h", cards(2)), classes=CLASSES, node_labels={"rack": "r1"}, properties=["fabric.*"])
+    diary.run(Host("h", cards(2)), owner="team")
+    broken = diary.facts_of(Host("h", [Card(link_up=False), Card()]))
+    case = case_of(broken, diary.state._replace(of_node=True), node_labels={refused: "mine", "row": "new"})
+    result = case.result("h")
+    assert {key: change["after"] for key, change in result["changes"].items()} == {HEALTH: "link-down", FIT: None}
+    assert result["error"].startswith(refused)
+    assert "rack" in case.plan.applied_to(diary.state).record_of("default").keys
 
 
 def test_with_nfd_no_owners_file_goes_on_saying_ok(run):

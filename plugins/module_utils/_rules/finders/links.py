@@ -15,7 +15,7 @@ IF_PODS_TAKE_THEM = "switched off. If pods take this host's ports, add port-disa
 
 def dead_links(survey: Survey) -> list[Sighting]:
     lacking = _lacking(survey)
-    found = [_lacks(survey, link) for link in lacking if not link.port["switched_off"]]
+    found = [_lacks(survey, link) for link in lacking if not _is_only_switched_off(link)]
     expected = survey.expected_links
     if not lacking and expected is not None and survey.links_up.most < expected:
         return [Sighting(None, f"{survey.links_up.least} of {expected} links are up")]
@@ -38,7 +38,11 @@ def _lost_ports(survey: Survey) -> list[Sighting]:
 
 
 def disabled_ports(survey: Survey) -> list[Sighting]:
-    return [_lacks(survey, link, IF_PODS_TAKE_THEM) for link in _lacking(survey) if link.port["switched_off"]]
+    return [_lacks(survey, link, IF_PODS_TAKE_THEM) for link in _lacking(survey) if _is_only_switched_off(link)]
+
+
+def _is_only_switched_off(link: Link) -> bool:
+    return link.port["switched_off"] and not link.is_still_dead
 
 
 def _lacking(survey: Survey) -> list[Link]:
@@ -51,16 +55,13 @@ def _lacking(survey: Survey) -> list[Link]:
 
 
 def _taken_on_trust(survey: Survey) -> int:
-    """How many of the links that count as up were not so when they were last seen."""
-    hidden = [link for link in survey.links if link.is_up and _hides_its_cable(link)]
-    return sum(not _was_last_seen_up(survey, link) for link in hidden)
-
-
-def _was_last_seen_up(survey: Survey, link: Link) -> bool:
-    return link.known.was_up and link.number not in survey.fabric.known[link.card["pci_address"]].dead_spares
+    """How many of the links that count as up were never seen so."""
+    return sum(bool(link.is_up) and _hides_its_cable(link) and not link.known.was_up for link in survey.links)
 
 
 def _lacks(survey: Survey, link: Link, what: str = "") -> Sighting:
+    if link.is_still_dead and (_hides_its_cable(link) or link.port["link_up"] is not False):
+        return on_link(link, "it was down when it was last seen").with_way_out()
     sighting = on_link(link, what, link.port["link_source"])
     return sighting.with_way_out(link.is_cabled_by_history and survey.expected_links is None)
 
