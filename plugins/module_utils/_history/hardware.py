@@ -81,11 +81,8 @@ def has_lost_ports(known: KnownCard, card: Card) -> bool:
 
 def shows_its_ports(known: KnownCard, card: Card) -> bool:
     """Without its driver, or without nicctl, a card can seem to have fewer."""
-    return not misses_nicctl(known, card) and all(port["link_up"] is not None for port in card["ports"] or [])
-
-
-def misses_nicctl(known: KnownCard, card: Card) -> bool:
-    return known.profile is not None and card["profile"] is None
+    nicctl_is_missed = known.profile is not None and card["profile"] is None
+    return not nicctl_is_missed and all(port["link_up"] is not None for port in card["ports"] or [])
 
 
 def as_known(card: Card, known: KnownCard | None) -> KnownCard:

@@ -6,7 +6,8 @@ from .._model.facts import Card, Facts, Neighbour
 from .._rules.fabric import Fabric, is_only_a_guess, rdma_nics
 from .._rules.survey import Survey
 from .hardware import SAME_CARD, as_known, known_gpus, most_of_each, pair
-from .records import History, KnownCard, KnownPort
+from .records import History, KnownPort
+from .spares import with_dead_spares
 from .standing import Sight, Standing
 
 
@@ -25,28 +26,13 @@ def with_hardware(history: History, survey: Survey) -> History:
 
     on_the_bus = fabric.on_the_bus
     cards = [as_known(card, fabric.known.get(card["pci_address"])) for card in on_the_bus if is_told_apart(card)]
-    cards = [card._replace(dead_spares=_dead_spares(card, survey, history)) for card in cards]
+    cards = [with_dead_spares(card, survey, history.faults) for card in cards]
     cards += [card._replace(is_gone=True) for card in fabric.gone]
     is_the_same_fabric = bool(fabric.known or fabric.gone)
     others = [card for card in rdma_nics(facts) if card not in on_the_bus]
     return history._replace(
         cards=cards, other_nics=most_of_each(history.other_nics if is_the_same_fabric else {}, others)
     )
-
-
-def _dead_spares(card: KnownCard, survey: Survey, history: History) -> list[int]:
-    """Where a dead link is no fault, nothing else keeps it from counting as up once a pod hides it."""
-    dead = set(card.dead_spares)
-    with_fault = {fault.part for fault in history.faults if (fault.kind, fault.device) == ("link-down", card.address)}
-    for link in survey.links:
-        if link.card["pci_address"] != card.address:
-            continue
-        is_down = link.is_up is False and not link.port["switched_off"]
-        if link.is_up and link.port["link_up"]:
-            dead.discard(link.number)
-        elif survey.has_links_to_spare and link.known.was_up and (is_down or str(link.number) in with_fault):
-            dead.add(link.number)
-    return sorted(dead)
 
 
 def with_recognised_cards(facts: Facts, history: History) -> Facts:

@@ -114,7 +114,11 @@ def _is_other_boot(facts: Facts, nodes_boot_id: str | None) -> bool:
 
 def _after_a_boot(history: History) -> History:
     """The seconds of another boot say nothing about this one."""
-    return history._replace(stamp=Stamp(), faults=[fault._replace(began=0, until=None) for fault in history.faults])
+    faults = [fault._replace(began=0, until=None) for fault in history.faults]
+    cards = [
+        card._replace(dead_spares=[spare._replace(began=0) for spare in card.dead_spares]) for card in history.cards
+    ]
+    return history._replace(stamp=Stamp(), faults=faults, cards=cards)
 
 
 def _order(before: Stamp, facts: Facts) -> tuple[frozenset[Source], Stamp]:

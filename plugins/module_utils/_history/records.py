@@ -46,6 +46,16 @@ class KnownHop(NamedTuple):
     width: int = 0
 
 
+class DeadSpare(NamedTuple):
+    """A port that went down on a host with links to spare, where no fault may remember that."""
+
+    # On its card.
+    number: int
+    # As in StandingFault.
+    source: str
+    began: float
+
+
 class KnownCard(NamedTuple):
     address: str
     pci_id: str
@@ -58,8 +68,7 @@ class KnownCard(NamedTuple):
     pcie_path: list[KnownHop] = []  # noqa: RUF012
     firmware: Optional[str] = None
     driver_version: Optional[str] = None
-    # The numbers of the ports that went down on a host with links to spare, where no fault may remember that.
-    dead_spares: list[int] = []  # noqa: RUF012
+    dead_spares: list[DeadSpare] = []  # noqa: RUF012
 
 
 class KnownGpu(NamedTuple):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .._model.facts import NICCTL, Source
 from .._rules.faults import FABRIC, FAULTS, SUSPECT, FaultKey, is_ignored, key_of
-from .._rules.survey import Survey
+from .._rules.survey import Survey, is_young
 from .records import Episode, History, StandingFault
 from .storing import recent
 
@@ -18,8 +18,6 @@ FLAP_SECONDS = 600
 BOOT_SECONDS = 120
 # A machine may take this long to get its drivers and addresses. What is over by then is not worth remembering.
 UNLOGGED_SECONDS = 15 * 60
-# The agent can catch a port while it is being switched off, as it is before it leaves a pod. Its link drops first.
-PASSING_SECONDS = 5
 
 
 class Vigil(NamedTuple):
@@ -107,16 +105,11 @@ def _sight_of(fault: StandingFault, survey: Survey, is_agent: bool) -> Sight:
     if device is None:
         is_hidden = may_be_unlisted or kind.is_unread(survey) or not kind.can_tell_of_host(survey)
         return Sight.HIDDEN if is_hidden else Sight.MENDED
-    if is_agent and _is_young(fault, survey) and kind.was_passing(survey, device, fault.part):
+    if is_agent and is_young(fault.began, survey.facts) and kind.was_passing(survey, device, fault.part):
         return Sight.VOID
     source_was_read = fault.source != NICCTL or fault.device in facts["answered_cards"]
     is_read = source_was_read and kind.family.answers(device) and kind.can_tell(survey, device, fault.part)
     return Sight.MENDED if is_read else Sight.HIDDEN
-
-
-def _is_young(fault: StandingFault, survey: Survey) -> bool:
-    """One of an earlier boot began at 0."""
-    return fault.began > 0 and survey.facts["read_at"]["sysfs"] - fault.began <= PASSING_SECONDS
 
 
 def _source_of(fault: StandingFault) -> str:
@@ -134,8 +127,8 @@ def _unless_over(fault: StandingFault, sight: Sight, vigil: Vigil, uptime: float
         waits = BOOT_SECONDS <= uptime < mended + QUIET_SECONDS
         return Standing(fault._replace(mended=mended, until=None), sight) if waits else None
     # A run leaves the ending to the agent. The agent may not have heard yet of a fault that another run wrote.
-    is_young = BOOT_SECONDS <= uptime < fault.began + QUIET_SECONDS
-    waits = _source_of(fault) in vigil.sources and (key_of(fault) in vigil.watched or is_young)
+    is_new = BOOT_SECONDS <= uptime < fault.began + QUIET_SECONDS
+    waits = _source_of(fault) in vigil.sources and (key_of(fault) in vigil.watched or is_new)
     return Standing(fault, sight) if waits else None
 
 

@@ -77,8 +77,11 @@ class Draft(NamedTuple):
         desired = self.request["desired"]
         discovered = desired["labels"].keys() - set(desired["chosen_keys"])
         faulty = {key for key in discovered & {FABRIC.label, GPUS.label} if desired["labels"][key] != OK}
-        others = {*desired["labels"], *state.labels} - faulty - set(desired["urgent_keys"])
-        return make_plan(state, {**self.request, "desired": leaving_alone(desired, others)}, self.losses.urgent)
+        ruled_out = set(desired["urgent_keys"]).difference(desired["labels"])
+        others = {*desired["labels"], *state.labels} - faulty - ruled_out
+        # The new history has the rules of the inventory that is refused.
+        only_faults: Desired = {**leaving_alone(desired, others), "history": None}
+        return make_plan(state, {**self.request, "desired": only_faults}, self.losses.urgent)
 
     def as_result(self, plan: Plan, node: str | None, held: list[str], error: str | None) -> NodeResult:
         return {

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from .._history.hardware import misses_nicctl
 from .._history.records import History, KnownGpu, KnownPort
-from .._model.facts import Card, Facts, Gpu, Port
+from .._model.facts import NICCTL, Card, Facts, Gpu, Port
 from .cards import Span, group_by_model, is_lent
 from .fabric import Fabric
 
 # Of a card that shows no port.
 MOST_PORTS = 8
+# The agent can catch a port while it is being switched off, as it is before it leaves a pod. Its link drops first.
+PASSING_SECONDS = 5
 
 
 class Link(NamedTuple):
@@ -86,7 +87,7 @@ def survey_of(facts: Facts, fabric: Fabric, history: History, recent: Recent) ->
     pods_take_ports = history.pods_take_ports or any(
         port["held_by_pod"] for card in own for port in card["ports"] or []
     )
-    links = _cabled_links(fabric, pods_take_ports, recent.moving)
+    links = _cabled_links(facts, fabric, pods_take_ports, recent.moving)
     up = sum(link.is_up is True for link in links)
     unread = sum(link.is_up is None for link in links)
     without_ports = fabric.unidentified + sum(not card["ports"] for card in fabric.cards)
@@ -107,7 +108,9 @@ def survey_of(facts: Facts, fabric: Fabric, history: History, recent: Recent) ->
     )
 
 
-def _cabled_links(fabric: Fabric, pods_take_ports: bool, moving: Collection[tuple[str, int]]) -> list[Link]:
+def _cabled_links(
+    facts: Facts, fabric: Fabric, pods_take_ports: bool, moving: Collection[tuple[str, int]]
+) -> list[Link]:
     """Leave out a port that was never up and is down on every card of its model, while another is up."""
     links = []
     for group in group_by_model(fabric.cards).values():
@@ -115,9 +118,10 @@ def _cabled_links(fabric: Fabric, pods_take_ports: bool, moving: Collection[tupl
         for card in group:
             known = dict(enumerate(fabric.known_ports(card)))
             for number, port in enumerate(card["ports"] or []):
-                is_away = _is_away(card, port, pods_take_ports) or (card["pci_address"], number) in moving
+                is_moving = (card["pci_address"], number) in moving
+                is_away = is_moving or _is_away(card, port, pods_take_ports)
                 link = Link(card, port, number, known.get(number, KnownPort()), is_away)
-                if _is_still_dead(link, fabric):
+                if _is_still_dead(link, facts, fabric, is_moving):
                     link = link._replace(is_still_dead=True)
                 by_number.setdefault(number, []).append(link)
         uncabled = [number for number in by_number if _looks_uncabled(number, by_number)]
@@ -130,14 +134,21 @@ def _cabled_links(fabric: Fabric, pods_take_ports: bool, moving: Collection[tupl
     return links
 
 
-def _is_still_dead(link: Link, fabric: Fabric) -> bool:
-    known = fabric.known.get(link.card["pci_address"])
-    if not (known and link.number in known.dead_spares and link.known.was_up):
+def _is_still_dead(link: Link, facts: Facts, fabric: Fabric, is_moving: bool) -> bool:
+    card, port = link.card, link.port
+    spares = fabric.known[card["pci_address"]].dead_spares if link.known.was_up else []
+    spare = next((spare for spare in spares if spare.number == link.number), None)
+    if not spare or is_lent(card) or port["lent_to_guest"] or fabric.is_replaced(card):
         return False
-    if is_lent(link.card) or link.port["lent_to_guest"] or fabric.is_replaced(link.card):
+    if is_young(spare.began, facts) and (is_moving or port["switched_off"]):
         return False
-    # It may be only nicctl that shows it down.
-    return not link.port["link_up"] or misses_nicctl(known, link.card)
+    source_was_read = spare.source != NICCTL or card["pci_address"] in facts["answered_cards"]
+    return not (port["link_up"] and source_was_read)
+
+
+def is_young(began: float, facts: Facts) -> bool:
+    """Of a drop, which may be just a port's way out of a pod. One of an earlier boot is not."""
+    return began > 0 and 0 <= facts["read_at"]["sysfs"] - began <= PASSING_SECONDS
 
 
 def _is_away(card: Card, port: Port, pods_take_ports: bool) -> bool:

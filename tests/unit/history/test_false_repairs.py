@@ -257,6 +257,7 @@ def test_a_refused_label_keeps_no_broken_host_in_its_class(diary, refused):
     result = case.result("h")
     assert {key: change["after"] for key, change in result["changes"].items()} == {HEALTH: "link-down", FIT: None}
     assert result["error"].startswith(refused)
+    assert case.plan.history is None
     assert "rack" in case.plan.applied_to(diary.state).record_of("default").keys
 
 
