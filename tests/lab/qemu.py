@@ -14,7 +14,7 @@ API_ADDRESS = "10.0.2.100:6443"
 KERNEL_OPTIONS = [
     "root=/dev/vda rw console=ttyS0 quiet mitigations=off",
     "pcie_ports=native",
-    # QEMU's cache of translated code goes by address, so programs start twice as fast at the same one.
+    # Under emulation, short programs start faster at fixed addresses.
     "norandmaps",
     "cryptomgr.notests",
     # With MSI-X, a pulled cable does not reach the driver.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .._model.facts import NICCTL, Source
 from .._rules.faults import FABRIC, FAULTS, SUSPECT, FaultKey, is_ignored, key_of
-from .._rules.survey import Survey, is_young
+from .._rules.survey import Survey, is_young, was_read
 from .records import Episode, History, StandingFault
 from .storing import recent
 
@@ -107,7 +107,7 @@ def _sight_of(fault: StandingFault, survey: Survey, is_agent: bool) -> Sight:
         return Sight.HIDDEN if is_hidden else Sight.MENDED
     if is_agent and is_young(fault.began, survey.facts) and kind.was_passing(survey, device, fault.part):
         return Sight.VOID
-    source_was_read = fault.source != NICCTL or fault.device in facts["answered_cards"]
+    source_was_read = was_read(fault.source, fault.device, facts)
     is_read = source_was_read and kind.family.answers(device) and kind.can_tell(survey, device, fault.part)
     return Sight.MENDED if is_read else Sight.HIDDEN
 

@@ -20,7 +20,7 @@ from .._rules.leaf_groups import Cabling, cabling_of
 from .._rules.spelling import is_key, is_value
 from .briefs import past_of, state_on_host
 from .nfd_file import only_measured
-from .plan import Losses, Plan, State, find_losses, make_plan
+from .plan import Losses, Plan, State, discovered_keys, find_losses, make_plan
 from .status import with_status
 from .taints import with_taints
 
@@ -75,8 +75,8 @@ class Draft(NamedTuple):
     def _plan_of_faults(self, state: State) -> Plan:
         """A label of the inventory that the Node refuses must not keep a broken host in its classes."""
         desired = self.request["desired"]
-        discovered = desired["labels"].keys() - set(desired["chosen_keys"])
-        faulty = {key for key in discovered & {FABRIC.label, GPUS.label} if desired["labels"][key] != OK}
+        health_keys = discovered_keys(desired) & {FABRIC.label, GPUS.label}
+        faulty = {key for key in health_keys if desired["labels"][key] != OK}
         ruled_out = set(desired["urgent_keys"]).difference(desired["labels"])
         others = {*desired["labels"], *state.labels} - faulty - ruled_out
         # The new history has the rules of the inventory that is refused.

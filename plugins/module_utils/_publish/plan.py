@@ -175,11 +175,11 @@ def make_plan(state: State, request: Request, may_go: frozenset[str], pin: froze
         _next_history(state, request, after, records),
         statuses={owner: ""} if request["state"] == "absent" and state.statuses.get(owner) else {},
         disproved=((by_reason.false | by_reason.urgent) & may_go) | ruled_out,
-        measured={**{key: wanted[key] for key in _discovered_keys(desired) & wanted.keys()}, **corrections},
+        measured={**{key: wanted[key] for key in discovered_keys(desired) & wanted.keys()}, **corrections},
     )
 
 
-def _discovered_keys(desired: Desired) -> set[str]:
+def discovered_keys(desired: Desired) -> set[str]:
     """Those whose value is the hardware's, and so the same for every owner. The inventory may override one."""
     return set(desired["measured_keys"]).difference(desired["chosen_keys"])
 
@@ -226,7 +226,7 @@ def _refuse_to_take_turns(state: State, request: Request, changing: Iterable[str
         others = state.other_owners(key, owner)
         if not others or key not in state.labels:
             continue
-        if key not in state.record_of(owner).keys and key not in _discovered_keys(request["desired"]):
+        if key not in state.record_of(owner).keys and key not in discovered_keys(request["desired"]):
             raise AinicError(
                 f"{key} has another value, which belongs to the owner {' and '.join(others)}. "
                 "Change it there, or take it out on one side"

@@ -56,18 +56,21 @@ def fabric_of(facts: Facts, chosen: list[str] | None, history: History) -> Fabri
         fabric = _at_first_sight(facts)
     else:
         cards, takes_over = _as_remembered(facts, history)
-        had_ai_nics = any(known.pci_id.startswith(PENSANDO) for known in had)
         had = [] if takes_over else had
         gpu_count = max(len(facts["gpus"] or []), len(history.gpus))
         mistaken = _taken_by_mistake(cards, had, gpu_count)
         cards = [card for card in cards if card["pci_address"] not in mistaken]
         had = [known for known in had if known not in mistaken.values()]
-        fabric = _of_cards(cards)._replace(unidentified=facts["unidentified_count"] if had_ai_nics else 0)
+        fabric = _of_cards(cards)._replace(unidentified=facts["unidentified_count"] if had_ai_nics(history) else 0)
     known, unpaired = pair(had, fabric.on_the_bus, SAME_CARD_OR_PLACE)
     missing = len(had) - len(fabric.on_the_bus) - fabric.unidentified
     # With two cards gone and one spare at a new address, nothing tells which it replaces. Go on naming the same one.
     gone = sorted(unpaired, key=lambda card: not card.is_gone)[: max(0, missing)]
     return fabric._replace(known=known, gone=sorted(gone, key=lambda card: card.address))
+
+
+def had_ai_nics(history: History) -> bool:
+    return any(known.pci_id.startswith(PENSANDO) for known in history.cards)
 
 
 def rdma_nics(facts: Facts) -> list[Card]:

@@ -19,12 +19,11 @@ from .._model.facts import Facts
 from .._model.judging import Assessment, Desired, Fault, Policy
 from .._model.requests import WhichExpectations
 from .._sources.installed import DEFAULT_OWNER
-from .._sources.vendors import PENSANDO
 from .classes import class_key
 from .desired import Labelling, all_labels, faults_alone
 from .entries import Host
 from .expectations import stated_in
-from .fabric import fabric_of
+from .fabric import fabric_of, had_ai_nics
 from .faults import (
     FABRIC,
     FAULTS,
@@ -127,9 +126,7 @@ def _why_not_to_accept(facts: Facts, recalled: Recalled) -> str | None:
     if not recalled._replace(problem=None).is_whole:
         # It would accept whatever has gone wrong since.
         return "the reading is not the newest. Run again"
-    had = recalled.history.cards if recalled.history else []
-    had_ai_nics = any(card.pci_id.startswith(PENSANDO) for card in had)
-    if facts["unidentified_count"] and (facts["nicctl_error"] or had_ai_nics):
+    if facts["unidentified_count"] and (facts["nicctl_error"] or had_ai_nics(recalled.history or NO_HISTORY)):
         # It would forget the cards that it knows, and could learn none.
         return "only nicctl can tell what some cards are. Mend it first, or set ainic_subsystem_ids"
     return None

@@ -142,8 +142,12 @@ def _is_still_dead(link: Link, facts: Facts, fabric: Fabric, is_moving: bool) ->
         return False
     if is_young(spare.began, facts) and (is_moving or port["switched_off"]):
         return False
-    source_was_read = spare.source != NICCTL or card["pci_address"] in facts["answered_cards"]
-    return not (port["link_up"] and source_was_read)
+    return not (port["link_up"] and was_read(spare.source, card["pci_address"], facts))
+
+
+def was_read(source: str, address: str | None, facts: Facts) -> bool:
+    """Whether the source that showed a device broken has told of it in this reading."""
+    return source != NICCTL or address in facts["answered_cards"]
 
 
 def is_young(began: float, facts: Facts) -> bool:
